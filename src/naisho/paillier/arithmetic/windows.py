@@ -1,0 +1,47 @@
+"""The two halves of every windowed exponentiation: small powers of the bases, digits of the exponents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from naisho.paillier.arithmetic.ring import Indices, Residues, Ring
+
+
+def small_powers(ring: Ring, bases: Residues, window: int) -> Residues:
+    """A table that holds bases[i]^d at d · len(bases) + i, for d below 2^window."""
+    count = len(bases)
+    table = np.empty((count << window, *bases.shape[1:]), bases.dtype)
+    table[:count] = ring.load([1])
+    table[count : 2 * count] = bases
+    for level in range(1, window):
+        known = count << level
+        halfway = table[known // 2 : known // 2 + count]
+        step = ring.multiply(halfway, halfway)
+        table[known : known + count] = step
+        table[known + count : 2 * known] = ring.multiply(
+            table[count:known], step[np.arange(known - count) % count]
+        )
+    return table
+
+
+def as_octets(exponents: Sequence[int], bits: int) -> NDArray[np.uint8]:
+    """One row of little-endian bytes for each exponent."""
+    width = max(1, (bits + 7) // 8)
+    joined = b"".join([exponent.to_bytes(width, "little") for exponent in exponents])
+    return np.frombuffer(joined, np.uint8).reshape(len(exponents), width)
+
+
+def digits(octets: NDArray[np.uint8], bits: int, window: int) -> Indices:
+    """The low `bits` of each row, in base 2^window, lowest digit first."""
+    places = max(1, -(-bits // window))
+    padded = np.zeros((len(octets), places * window // 8 + 3), np.intp)
+    used = min(octets.shape[1], padded.shape[1])
+    padded[:, :used] = octets[:, :used]
+    at, shift = np.divmod(np.arange(places) * window, 8)
+    # Three bytes cover a window of up to 16 bits at any offset.
+    spans = padded[:, at] | padded[:, at + 1] << 8 | padded[:, at + 2] << 16
+    masks = np.full(places, (1 << window) - 1)
+    masks[-1] >>= places * window - bits
+    result: Indices = spans >> shift & masks
+    return result

@@ -1,0 +1,240 @@
+"""Keys. A ciphertext is (1 + n)^m · ρ mod n^(s+1), where ρ is an n^s-th power; s = 1 is Paillier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from math import comb, gcd
+from operator import index
+from typing import Any
+
+from gmpy2 import invert, is_prime, mpz, next_prime, powmod
+
+from naisho.errors import InputError, WouldOverflowError
+from naisho.paillier import arithmetic, randomisers
+from naisho.paillier.arithmetic import Residues, Ring
+from naisho.paillier.ciphertext import Ciphertext, vector
+from naisho.paillier.encoding import Shares, decode, limit_of, signed
+from naisho.paillier.packing import Packed
+from naisho.paillier.randomisers import FixedBase, Kind
+from naisho.randomness import Random
+
+SECURE_BITS = 2048
+MIN_BITS = 256
+MAX_BITS = 16384
+MAX_S = 8
+
+
+@dataclass(frozen=True, repr=False)
+class PublicKey:
+    """`PublicKey(n)` imports a key from another library. Keys are equal if their n and s are."""
+
+    n: int
+    s: int = 1
+    h: int | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n", index(self.n))
+        if self.n < 15 or self.n % 2 == 0 or self.n.bit_length() > MAX_BITS:
+            raise InputError(f"a Paillier modulus is a product of two odd primes, of up to {MAX_BITS} bits")
+        if not 1 <= self.s <= MAX_S:
+            raise InputError(f"s must be from 1 to {MAX_S}")
+        if self.h is not None and not (1 < self.h < self.n - 1 and gcd(self.h, self.n) == 1):
+            raise InputError("h must be a unit modulo n, other than 1 and −1")
+
+    def __repr__(self) -> str:
+        return f"<{self.bits}-bit public key {self.fingerprint[:8]}>"
+
+    @property
+    def bits(self) -> int:
+        return self.n.bit_length()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return sha256(f"paillier {self.s} {self.n:x}".encode()).hexdigest()[:32]
+
+    @cached_property
+    def plain_modulus(self) -> int:
+        return int(self.n**self.s)
+
+    @cached_property
+    def ring(self) -> Ring:
+        return arithmetic.ring(self.n, self.s + 1)
+
+    def encrypt(self, values: Any, bound: float | None = None, precision: int | None = None) -> Ciphertext:
+        """Encrypt a number or a vector. `bound` and `precision` are public; see `Plain`."""
+        limit: int | None
+        if isinstance(values, Shares):
+            if values.modulus != self.plain_modulus:
+                raise InputError("these shares are not modulo this key's plaintext modulus")
+            integers, limit, precision, scalar = list(values.integers), None, values.precision, values.scalar
+        else:
+            plain = vector(values, bound, precision)
+            integers, limit, precision, scalar = plain.integers, plain.limit, plain.precision, not plain.shape
+        self.admit(limit, "this plaintext")
+        noise = randomisers.current().take(self, Kind.FRESH, len(integers))
+        residues = self.ring.multiply(self.embed(integers), noise)
+        return Ciphertext(self, residues, limit, precision, scalar, foreign=not self.h, fresh=True)
+
+    def import_ciphertexts(
+        self, integers: Sequence[int], bound: float | None = None, precision: int = 0
+    ) -> Ciphertext:
+        """Ciphertexts from another library, of values within `bound` that were scaled by 2^precision."""
+        limit = limit_of(bound, precision)
+        self.admit(limit, "these ciphertexts")
+        if any(gcd(value, self.n) != 1 for value in integers):
+            raise InputError("not a ciphertext: it shares a factor with the modulus")
+        return Ciphertext(self, self.residues_from(integers), limit, precision, foreign=True)
+
+    def residues_from(self, integers: Sequence[int]) -> Residues:
+        if not all(0 < value < self.ring.modulus for value in integers):
+            raise InputError(f"a ciphertext is out of range for key {self.fingerprint[:8]}")
+        return self.ring.load(integers)
+
+    def embed(self, integers: Sequence[int]) -> Residues:
+        """(1 + n)^m, by the binomial theorem: terms from n^(s+1) on vanish."""
+        n, reduced = mpz(self.n), [value % self.plain_modulus for value in integers]
+        if self.s == 1:
+            return self.ring.load([1 + m * n for m in reduced])
+        steps = list(enumerate(n**k for k in range(self.s + 1)))
+        return self.ring.load([sum(comb(m, k) * nk for k, nk in steps) % self.ring.modulus for m in reduced])
+
+    def randomisers_from(self, roots: Sequence[int]) -> Residues:
+        exponent = self.plain_modulus
+        return self.ring.power(self.ring.load(roots), [exponent] * len(roots), exponent.bit_length())
+
+    def exponent_bits(self, kind: Kind) -> int:
+        return (self.bits + 1) // 2 if kind is Kind.FRESH else self.bits + 64
+
+    def fixed_base(self, kind: Kind) -> FixedBase:
+        if kind not in self._fixed_bases:
+            self._fixed_bases[kind] = FixedBase(self.ring, self._generator, self.exponent_bits(kind))
+        return self._fixed_bases[kind]
+
+    def admit(self, limit: int | None, what: str) -> None:
+        if limit is not None and 2 * limit >= self.plain_modulus:
+            raise WouldOverflowError(
+                f"{what} could need {limit.bit_length() + 1} bits and the key holds "
+                f"{self.plain_modulus.bit_length() - 1}; declare tighter bounds or less precision with "
+                "Plain(values, bound, precision), or use a key with a larger s"
+            )
+
+    def expect(self, other: PublicKey) -> None:
+        if other is not self and other != self:
+            raise InputError(f"keys differ: {self.fingerprint[:8]} and {other.fingerprint[:8]}")
+
+    @cached_property
+    def _generator(self) -> int:
+        return int(powmod(self.h, self.plain_modulus, self.ring.modulus))
+
+    @cached_property
+    def _fixed_bases(self) -> dict[Kind, FixedBase]:
+        return {}
+
+
+class _Half:
+    """Decryption modulo one prime factor of n."""
+
+    def __init__(self, prime: int, key: PublicKey) -> None:
+        self.prime, self.s = mpz(prime), key.s
+        self.plain_modulus = self.prime**key.s
+        self.ring = arithmetic.ring(prime, key.s + 1)
+        self._unscale = invert(self._log(powmod(1 + key.n, prime - 1, self.ring.modulus)), self.plain_modulus)
+
+    def decrypt(self, ciphertexts: list[int]) -> list[Any]:
+        # Raising to p − 1 removes the randomiser and leaves ((1 + n)^(p−1))^m.
+        modulus, exponent = mpz(self.ring.modulus), int(self.prime) - 1
+        reduced = self.ring.load([value % modulus for value in ciphertexts])
+        cleared = self.ring.power(reduced, [exponent] * len(reduced), exponent.bit_length())
+        return [self._log(value) * self._unscale % self.plain_modulus for value in self.ring.store(cleared)]
+
+    def _log(self, value: int) -> Any:
+        """The p-adic logarithm over p. With s = 1 this is Paillier's L(x) = (x − 1)/p."""
+        z = value - mpz(1)
+        tail = sum((-z) ** k * invert(k, self.ring.modulus) for k in range(2, self.s + 1))
+        return (z - tail) % self.ring.modulus // self.prime
+
+
+@dataclass(frozen=True, repr=False)
+class PrivateKey:
+    public: PublicKey
+    p: int
+    q: int
+
+    def __post_init__(self) -> None:
+        p, q = self.p, self.q
+        if (
+            p * q != self.public.n
+            or p == q
+            or min(p, q) <= self.public.s
+            or gcd(p * q, (p - 1) * (q - 1)) != 1
+        ):
+            raise InputError("p and q are not the factors of a Paillier modulus n")
+
+    @staticmethod
+    def from_primes(p: int, q: int, s: int = 1) -> PrivateKey:
+        """Import a key from another library."""
+        if not (is_prime(p) and is_prime(q)):
+            raise InputError("p and q must be prime")
+        return PrivateKey(PublicKey(p * q, s), int(p), int(q))
+
+    def __repr__(self) -> str:
+        return f"<{self.public.bits}-bit private key {self.public.fingerprint[:8]}>"
+
+    def decrypt(self, encrypted: Ciphertext | Packed) -> Any:
+        """A number or a list of numbers, as was encrypted; `Shares` if a share had been added."""
+        if isinstance(encrypted, Packed):
+            values = encrypted.unpack(self._within_limit(encrypted.ciphertext))
+            return decode(values, encrypted.ciphertext.precision, scalar=False)
+        if encrypted.limit is None:
+            shares = tuple(self._plaintexts(encrypted))
+            return Shares(self.public.plain_modulus, shares, encrypted.precision, encrypted.scalar)
+        return decode(self._within_limit(encrypted), encrypted.precision, encrypted.scalar)
+
+    def _within_limit(self, ciphertext: Ciphertext) -> list[int]:
+        values = [signed(value, self.public.plain_modulus) for value in self._plaintexts(ciphertext)]
+        if max(map(abs, values), default=0) > (ciphertext.limit or 0):
+            raise InputError(
+                "a plaintext exceeds its ciphertext's bound: it is damaged, or the bound is wrong"
+            )
+        return values
+
+    def _plaintexts(self, ciphertext: Ciphertext) -> list[int]:
+        self.public.expect(ciphertext.key)
+        first, second, inverse = self._halves
+        integers = ciphertext.key.ring.store(ciphertext.residues)
+        return [
+            int(a + (b - a) * inverse % second.plain_modulus * first.plain_modulus)
+            for a, b in zip(first.decrypt(integers), second.decrypt(integers), strict=True)
+        ]
+
+    @cached_property
+    def _halves(self) -> tuple[_Half, _Half, Any]:
+        first, second = _Half(self.p, self.public), _Half(self.q, self.public)
+        return first, second, invert(first.plain_modulus, second.plain_modulus)
+
+
+def generate_key(
+    bits: int = SECURE_BITS, random: Random | None = None, *, s: int = 1, insecure: bool = False
+) -> PrivateKey:
+    """A key with p ≡ q ≡ 3 (mod 4) and gcd(p − 1, q − 1) = 2, as short randomiser exponents require."""
+    if not MIN_BITS <= bits <= MAX_BITS:
+        raise InputError(f"keys have from {MIN_BITS} to {MAX_BITS} bits, not {bits}")
+    if bits < SECURE_BITS and not insecure:
+        raise InputError(f"a key of {bits} bits is not safe; use {SECURE_BITS}, or pass insecure=True")
+    random = random or Random()
+    p = _prime((bits + 1) // 2, random)
+    while gcd(p - 1, (q := _prime(bits // 2, random)) - 1) != 2 or p == 2 * q + 1:
+        pass
+    n = p * q
+    return PrivateKey(PublicKey(n, s, -(random.below(n) ** 2) % n), p, q)
+
+
+def _prime(bits: int, random: Random) -> int:
+    while True:
+        # With the top two bits of both primes set, their product has exactly the bits asked for.
+        prime = int(next_prime(random.bits(bits) | 3 << (bits - 2)))
+        if prime % 4 == 3 and prime.bit_length() == bits:
+            return prime

@@ -1,0 +1,120 @@
+"""The random n^s-th powers that hide a plaintext.
+
+The k-th randomiser of a kind depends only on the source's seed, the key, the kind and k. Computing some
+ahead of time therefore never changes a ciphertext.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+import numpy as np
+from gmpy2 import gcd, powmod
+
+from naisho.paillier.arithmetic import Residues, Ring
+from naisho.paillier.arithmetic.windows import digits, small_powers
+from naisho.randomness import Random
+
+if TYPE_CHECKING:
+    from naisho.paillier.keys import PublicKey
+
+TABLE_ENTRIES = 60_000
+ROWS_AT_ONCE = 1024
+
+
+class Kind(StrEnum):
+    # H^α with α half as long as n (Damgård, Jurik and Nielsen). Hides from all but the key's holder.
+    FRESH = "fresh"
+    # H^α with α 64 bits longer than n, so uniform in the group of H whatever it multiplies.
+    SEALING = "sealing"
+    # r^(n^s) for a uniform r, for what may lie outside that group.
+    FULL = "full"
+
+
+class FixedBase:
+    """Powers of one base from a table of its small powers at each place, which grows with use."""
+
+    def __init__(self, ring: Ring, base: int, bits: int) -> None:
+        self._ring, self._base, self._bits = ring, base, bits
+        self._served = 0
+        self._table: tuple[int, Residues] | None = None
+
+    def powers(self, octets: np.ndarray) -> Residues:
+        """The base raised to the low bits of each row of little-endian bytes."""
+        self._served += len(octets)
+        window, table = self._table_for(self._served)
+        places = len(table) >> window
+        picks = digits(octets, self._bits, window) * places + np.arange(places)
+        return self._ring.fold(table, picks, [0] * places)
+
+    def _table_for(self, demand: int) -> tuple[int, Residues]:
+        # Expect as much use again as there has been, and rebuild only for a wider window by two.
+        widest = max(w for w in range(1, 13) if w == 1 or -(-self._bits // w) << w <= TABLE_ENTRIES)
+        window = min(range(widest, 0, -2), key=lambda w: ((1 << w) + 4 * demand) / w)
+        if self._table is None or window > self._table[0]:
+            self._table = None
+            bases = [self._base]
+            for _ in range(-(-self._bits // window) - 1):
+                bases.append(powmod(bases[-1], 1 << window, self._ring.modulus))
+            self._table = window, small_powers(self._ring, self._ring.load(bases), window)
+        return self._table
+
+
+class Source:
+    """Hands out each randomiser of one seed once."""
+
+    def __init__(self, random: Random, taken: Mapping[str, int] | None = None) -> None:
+        self._random = random
+        self.taken = Counter(taken)
+
+    def take(self, key: PublicKey, kind: Kind, count: int) -> Residues:
+        kind = kind if key.h else Kind.FULL
+        name = f"{key.fingerprint} {kind}"
+        first = self.taken[name]
+        self.taken[name] += count
+        return self._compute(key, kind, name, range(first, first + count))
+
+    def _compute(self, key: PublicKey, kind: Kind, name: str, numbers: range) -> Residues:
+        if kind is Kind.FULL or not numbers:
+            roots = [_unit(key.n, self._random.fork(name, k)) for k in numbers]
+            return key.randomisers_from(roots)
+        bits = key.exponent_bits(kind)
+        parts = []
+        for start in range(0, len(numbers), ROWS_AT_ONCE):
+            some = numbers[start : start + ROWS_AT_ONCE]
+            parts.append(key.fixed_base(kind).powers(self._exponents(name, some, bits)))
+        return np.concatenate(parts)
+
+    def _exponents(self, name: str, numbers: range, bits: int) -> np.ndarray:
+        # Each page of 16 exponents has its own stream, so any k can be reached directly.
+        width, pages = (bits + 7) // 8, range(numbers.start // 16, (numbers.stop + 15) // 16)
+        stream = b"".join(self._random.fork(name, page).bytes(16 * width) for page in pages)
+        return np.frombuffer(stream, np.uint8).reshape(-1, width)[numbers.start % 16 :][: len(numbers)]
+
+
+_current: ContextVar[Source | None] = ContextVar("randomisers", default=None)
+
+
+def current() -> Source:
+    """The running party's source. Outside a party, a new one from the operating system."""
+    return _current.get() or Source(Random())
+
+
+@contextmanager
+def drawn_from(source: Source) -> Iterator[None]:
+    token = _current.set(source)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def _unit(n: int, random: Random) -> int:
+    while gcd(root := random.below(n), n) != 1:
+        pass
+    return root

@@ -1,0 +1,1 @@
+"""Generated from proto/naisho/v1 by `make proto`."""
