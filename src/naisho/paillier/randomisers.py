@@ -105,6 +105,11 @@ def current() -> Source:
     return _current.get() or Source(Random())
 
 
+def draw_from(source: Source) -> None:
+    """Switch sources inside `drawn_from`."""
+    _current.set(source)
+
+
 @contextmanager
 def drawn_from(source: Source) -> Iterator[None]:
     token = _current.set(source)

@@ -1,0 +1,3 @@
+from naisho.cli import main
+
+main()

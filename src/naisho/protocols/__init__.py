@@ -1,0 +1,1 @@
+"""Protocols, and the building blocks that they share."""

@@ -1,0 +1,1 @@
+"""Prediction with expert advice, under full, partial and private information."""

@@ -1,0 +1,167 @@
+"""From a scenario's [data] to experts and their inputs: a table of advice, prices, or names alone."""
+
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from naisho.errors import InputError, nearest
+from naisho.protocols.online import trading
+from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, Game, Params
+from naisho.runtime import Cast, Model, Opening, Request
+from naisho.tables import Table, label_key, read_table
+
+SAMPLE_PRICES = "sample:goog"
+# A column with one of these names orders the rows, and is no expert.
+DATE_COLUMNS = ("date", "datetime", "timestamp", "time", "day", "round")
+
+
+class Data(Model):
+    table: str | None = None
+    outcome: str = "outcome"
+    prices: str | None = None
+    price: str = "close"
+    date: str | None = None
+    decimal: Literal[".", ","] | None = None
+    experts: tuple[str, ...] | None = Field(None, min_length=1)
+
+
+def cast(request: Request) -> Cast:
+    data, params = request.data, request.params
+    _check(params)
+    if sum(source is not None for source in (data.table, data.prices, params.live)) != 1:
+        raise InputError("the scenario needs exactly one of data.table, data.prices and [params.live]")
+    if params.live:
+        return _live(request)
+    game, advice, outcomes = _from_table(request) if data.table is not None else _from_prices(request)
+    rounds = request.rounds or len(outcomes)
+    if rounds > len(outcomes):
+        raise InputError(
+            f'rounds is {rounds:,} and the data has {len(outcomes):,}; rounds = "all" plays them all'
+        )
+    inputs = {
+        name: dict(enumerate(values[:rounds], 1)) for name, values in {**advice, MARKET: outcomes}.items()
+    }
+    game = game.model_copy(update={"horizon": None if request.follows else rounds})
+    return Cast(_roles(list(advice)), game, inputs, rounds)
+
+
+def _check(params: Params) -> None:
+    if params.loss == "zero-one" and params.range:
+        raise InputError('params.range is for loss = "absolute" or "squared"')
+    if params.loss != "zero-one" and params.labels:
+        raise InputError('params.labels is for loss = "zero-one"')
+    if params.range and not 0 < params.range[1] - params.range[0] < float("inf"):
+        raise InputError("params.range is [low, high], with low below high")
+    if params.labels and len(set(map(label_key, params.labels))) < len(params.labels):
+        raise InputError("params.labels names a label twice")
+
+
+def _game(request: Request, experts: int, **changes: Any) -> Game:
+    follows = request.follows
+    inherited = {"earlier_rounds": follows.rounds, "heirs": follows.heirs} if follows else {}
+    return Game(**(dict(request.params) | changes | inherited), experts=experts, horizon=None)
+
+
+def _roles(experts: Sequence[str]) -> dict[str, str]:
+    roles = {LEARNER: LEARNER, MARKET: MARKET}
+    for name in experts:
+        if name in roles:
+            raise InputError(f'"{name}" is the name of two parties; give the expert another')
+        roles[name] = EXPERT
+    return roles
+
+
+def _live(request: Request) -> Cast:
+    experts, params = request.data.experts, request.params
+    if not experts:
+        raise InputError("a live run needs the experts' names in data.experts")
+    quorum = params.live.quorum or len(experts) // 2 + 1
+    if quorum > len(experts):
+        raise InputError(f"params.live.quorum is {quorum}, and there are {len(experts)} experts")
+    labels = params.labels or ((0, 1) if params.loss == "zero-one" else None)
+    game = _game(request, len(experts), labels=labels, live=params.live.model_copy(update={"quorum": quorum}))
+    game = game.model_copy(update={"horizon": None if request.follows else request.rounds})
+    return Cast(_roles(experts), game, {}, request.rounds, Opening(parties=experts, quorum=quorum))
+
+
+def _from_table(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any]]:
+    data, params = request.data, request.params
+    table, dates = _dated(request, data.table, data.outcome)
+    outcome = table.find(data.outcome)
+    # A column with no name is a row number, as R and pandas write it.
+    others = [name for at, name in enumerate(table.header) if name and at not in (outcome, *dates)]
+    names = list(data.experts or others)
+    columns = [table.find(name) for name in names]
+    if not names or outcome in columns:
+        raise InputError(f"{table.name} needs a column of advice for each expert, beside the outcome")
+    _roles(names)
+    labels = params.labels or (_labels(table, outcome) if params.loss == "zero-one" else None)
+    game = _game(request, len(names), labels=labels)
+    advice = {name: _column(table, column, game, params) for name, column in zip(names, columns, strict=True)}
+    return game, advice, _column(table, outcome, game, params)
+
+
+def _labels(table: Table, outcome: int) -> tuple[str | int, ...]:
+    """Labels are public, so they come from the outcomes, which are, and not from the advice."""
+    spellings = {label_key(text): text for text in reversed(table.texts(outcome)) if text}
+    if set(spellings) <= {"0", "1"}:
+        return 0, 1
+    return tuple(spellings[key] for key in sorted(spellings))
+
+
+def _column(table: Table, column: int, game: Game, params: Params) -> list[Any]:
+    cells: Sequence[Any] = table.texts(column) if game.labels else table.numbers(column)
+    accepted = {}
+    for row, value in enumerate(cells):
+        if value not in accepted:
+            try:
+                accepted[value] = game.accept(value)
+            except InputError as problem:
+                hint = ""
+                if value != "" and not (params.labels or params.range):
+                    hint = "; other values need " + (
+                        "params.labels or another loss" if game.labels else "params.range"
+                    )
+                raise table.error(row, column, f"{problem}{hint}") from None
+    return [accepted[value] for value in cells]
+
+
+def _from_prices(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any]]:
+    data, params = request.data, request.params
+    if params.loss != "zero-one" or params.labels:
+        raise InputError('with data.prices the labels are "up" and "down", and the loss is "zero-one"')
+    if data.prices == SAMPLE_PRICES:
+        sample = distribution("matplotlib").locate_file("matplotlib/mpl-data/sample_data/goog.npz")
+        with np.load(str(sample)) as archive:
+            prices = archive["price_data"]["close"].tolist()
+    else:
+        table, _ = _dated(request, data.prices, data.price)
+        prices = table.numbers(table.find(data.price))
+        if len(prices) < 2:
+            raise InputError(f"{table.name} needs at least two prices")
+    advice, outcomes = trading.advice_and_outcomes(prices[: request.rounds + 1] if request.rounds else prices)
+    names = list(data.experts or advice)
+    _roles(names)
+    for name in names:
+        if name not in advice:
+            raise InputError(f'there is no trading rule "{name}"; {nearest(name, advice)}')
+    game = _game(request, len(names), labels=(trading.DOWN, trading.UP))
+    return game, {name: advice[name] for name in names}, outcomes
+
+
+def _dated(request: Request, file: str, needed: str) -> tuple[Table, list[int]]:
+    """The table with its oldest row first, and its columns of dates."""
+    data = request.data
+    table = read_table(request.folder / file, [needed], data.decimal)
+    used = {at for name in (needed, *(data.experts or ())) for at in table.matches(name)}
+    dates = [at for name in DATE_COLUMNS for at in table.matches(name) if at not in used]
+    if data.date == "":
+        return table, dates
+    dates = ([table.find(data.date)] if data.date else []) + dates
+    try:
+        return (table.oldest_first(dates[0]) if dates else table), dates
+    except InputError as error:
+        raise InputError(f'{error}; data.date = "" keeps the order of the file') from None

@@ -1,0 +1,84 @@
+"""Imports once what every host needs, then forks a process for each. See `processes`."""
+
+import asyncio
+import gc
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+from typing import NoReturn
+
+from naisho.errors import NaishoError
+from naisho.runtime.folder import Folder
+from naisho.runtime.host import Host
+from naisho.runtime.protocol import protocol_of
+from naisho.runtime.transports.service import Service
+
+# After one host fails, the others have this long to hear why and exit by themselves.
+PARTING_SECONDS = 3
+
+
+def main(failures: int, transcript: Path, folders: list[Folder]) -> int:
+    plan = folders[0].agreement().plan
+    protocol_of(plan).settings.model_validate(plan.settings)
+    gc.freeze()
+    hosts: dict[int, Folder] = {}
+    # Forking is safe here because gRPC has been imported but not started.
+    for folder in folders:
+        if (pid := os.fork()) == 0:
+            _serve(folder, transcript, failures)
+        hosts[pid] = folder
+
+    def end_all(*_: object) -> None:
+        for pid in hosts:
+            os.kill(pid, signal.SIGKILL)
+
+    signal.signal(signal.SIGTERM, end_all)
+    signal.signal(signal.SIGALRM, end_all)
+    failed = False
+    while hosts:
+        # A host is struck off before it is reaped, so that its id is never signalled once it is free.
+        ended = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+        assert ended is not None
+        folder = hosts.pop(ended.si_pid)
+        status = os.waitstatus_to_exitcode(os.waitpid(ended.si_pid, 0)[1])
+        if status < 0:
+            _tell(failures, f"the process of {folder.path.name} was ended by {signal.Signals(-status).name}")
+            end_all()
+        elif status and not failed:
+            signal.alarm(PARTING_SECONDS)
+        failed = failed or status != 0
+    return int(failed)
+
+
+def _serve(folder: Folder, transcript: Path, failures: int) -> NoReturn:
+    status = 1
+    try:
+        threading.Thread(target=_exit_with_caller, daemon=True).start()
+        with closing(Host(folder, transcript=transcript)) as host:
+            asyncio.run(Service(host, on_failure=lambda cause: _tell(failures, cause)).run())
+        status = 0
+    except Exception as error:
+        _tell(
+            failures,
+            str(error) if isinstance(error, NaishoError) else f"{folder.path.name} failed: {error!r}",
+        )
+    finally:
+        sys.stdout.flush()
+        os._exit(status)
+
+
+def _exit_with_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _tell(failures: int, cause: str) -> None:
+    os.write(failures, json.dumps(cause).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]), Path(sys.argv[2]), [Folder(Path(path)) for path in sys.argv[3:]]))

@@ -1,0 +1,90 @@
+"""The plan: all that is public about a run. Every host holds the same one."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from hashlib import sha256
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+RUNNER = "runner"
+
+# A host's name is also a folder's and a container's.
+HostName = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,50}[a-z0-9])?$")]
+
+
+def _seconds(value: Any) -> Any:
+    if isinstance(value, str):
+        if not (match := re.fullmatch(r"([\d.]+) ?([smhd])", value)):
+            raise ValueError('write a time as seconds, or like "90s", "30m", "2h" or "1d"')
+        return float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
+    return value
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+
+
+class Model(BaseModel):
+    """Checked, unchanging settings, in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Seat(Model):
+    role: str
+    host: HostName
+
+
+class Opening(Model):
+    """In a live run, a round begins once `quorum` of these parties hold their input for it."""
+
+    parties: tuple[str, ...]
+    quorum: int
+
+
+class Predecessor(Model):
+    """The run that this one follows. Each heir's last output there is its input for round 0 here."""
+
+    run: str
+    # Of that run and all before it.
+    rounds: int
+    heirs: tuple[str, ...]
+
+
+class Plan(Model):
+    run: str
+    protocol: str
+    version: int
+    settings: dict[str, Any]
+    parties: dict[str, Seat]
+    # None: until a host's owner stops the run.
+    rounds: int | None
+    opening: Opening | None = None
+    follows: Predecessor | None = None
+    key_bits: int
+    # Seconds that a host may stay out of reach before the run ends.
+    patience: float
+    # One person holds every input and every folder.
+    simulation: bool
+    # The parties' seeds follow from a number that the user gave, so nothing is private.
+    seeded: bool = False
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.model_dump_json().encode()).hexdigest()
+
+    @cached_property
+    def hosts(self) -> dict[str, tuple[str, ...]]:
+        """The parties of each host. The runner is a host even if it has none."""
+        return {RUNNER: ()} | self._grouped("host")
+
+    @cached_property
+    def roles(self) -> dict[str, tuple[str, ...]]:
+        return self._grouped("role")
+
+    def _grouped(self, by: str) -> dict[str, tuple[str, ...]]:
+        groups = defaultdict(list)
+        for name, seat in self.parties.items():
+            groups[getattr(seat, by)].append(name)
+        return {group: tuple(names) for group, names in groups.items()}

@@ -1,0 +1,146 @@
+"""What a protocol declares, and how one is found by name."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.descriptor import FileDescriptor
+
+from naisho.errors import InputError, nearest
+from naisho.paillier import PrivateKey
+from naisho.randomness import Random
+from naisho.runtime.plan import Model, Opening, Plan, Predecessor
+
+ENTRY_POINTS = "naisho.protocols"
+
+# For each party, its value in each round.
+ByRound = Mapping[str, Mapping[int, Any]]
+
+
+@dataclass(frozen=True)
+class Role:
+    """The coroutines of one kind of party.
+
+    `setup(me, settings)` runs in round 0 and returns the state. `play(me, settings, state)` runs in every
+    round and returns the next state. `finish(me, settings, state)` runs after the last. A role with no
+    `setup` has no state, and is called without it.
+    """
+
+    play: Callable[..., Awaitable[Any]]
+    setup: Callable[..., Awaitable[Any]] | None = None
+    finish: Callable[..., Awaitable[Any]] | None = None
+    # Checks a value that the party's owner supplies while the run goes on: (settings, value) → input.
+    accept: Callable[[Any, Any], Any] | None = None
+    # Its inputs are public, so the runner hosts it unless the scenario says otherwise.
+    public: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """A scenario's [data] and [params], the folder that its paths start from, and the rounds it asks for."""
+
+    data: Any
+    params: Any
+    folder: Path
+    rounds: int | None
+    follows: Predecessor | None = None
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who takes part, under which public settings, with which private inputs."""
+
+    roles: Mapping[str, str]
+    settings: Model
+    inputs: ByRound
+    rounds: int | None = 1
+    opening: Opening | None = None
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """What parties in these roles learn if they pool their views. No roles: anyone with the transcript."""
+
+    roles: tuple[str, ...]
+    learns: str
+    # A run that puts these roles on one host is refused.
+    forbidden: bool = False
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Expected totals over all parties, for one round."""
+
+    messages: float
+    ciphertexts: float = 0
+    # Multiplications modulo n².
+    products: float = 0
+
+
+@dataclass(frozen=True)
+class History:
+    """Every party's inputs and outputs, as only a simulation has them."""
+
+    roles: Mapping[str, str]
+    rounds: int
+    inputs: ByRound
+    outputs: ByRound = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Score:
+    result: dict[str, Any]
+    # Further columns of rounds.csv.
+    columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    summary: str
+    # Rises with any change to what a role sends, draws or keeps.
+    version: int
+    roles: Mapping[str, Role]
+    # The .proto files of its messages.
+    schema: Sequence[FileDescriptor]
+    data: type[Model]
+    params: type[Model] = Model
+    settings: type[Model] = Model
+    cast: Callable[[Request], Cast]
+    disclosures: Callable[[Any], Sequence[Disclosure]]
+    # The same outputs, computed in the clear: (settings, history without outputs, random) → outputs.
+    twin: Callable[[Any, History, Random], ByRound]
+    score: Callable[[Any, History], Score] = lambda settings, history: Score({})
+    cost: Callable[[Any, Plan], Cost] | None = None
+    # The names that `Party.publish` may use, given the settings.
+    figures: Callable[[Any], Sequence[str]] = lambda settings: ()
+    # Wording for `naisho replay --round`: (settings, message, the viewer's key) → text.
+    captions: Mapping[type, Callable[[Any, Any, PrivateKey | None], str]] = field(default_factory=dict)
+
+
+def installed() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda e: e.name)}
+
+
+def load_protocol(name: str) -> Protocol:
+    """An installed protocol by its name, or any other as "module:attribute"."""
+    known = {name: EntryPoint(name, name, ENTRY_POINTS)} if ":" in name else installed()
+    if name not in known:
+        raise InputError(f'there is no protocol "{name}"; {nearest(name, known)}')
+    try:
+        protocol = known[name].load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f'protocol "{name}" cannot be loaded: {error}') from error
+    if not isinstance(protocol, Protocol):
+        raise InputError(f'"{name}" is not a naisho.runtime.Protocol')
+    return protocol
+
+
+def protocol_of(plan: Plan) -> Protocol:
+    protocol = load_protocol(plan.protocol)
+    if protocol.version != plan.version:
+        raise InputError(
+            f"this run needs version {plan.version} of {plan.protocol}, and version {protocol.version} is installed"
+        )
+    return protocol

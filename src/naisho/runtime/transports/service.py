@@ -1,0 +1,201 @@
+"""A host as a gRPC service: it takes parcels from its peers, and keeps a link to each that it writes to."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError
+from grpc_health.v1 import health, health_pb2_grpc
+
+from naisho.errors import InputError, NaishoError, PeerError, RunError
+from naisho.runtime.host import Host
+from naisho.runtime.identity import fingerprint
+from naisho.runtime.plan import RUNNER
+from naisho.runtime.transports.channel import MAX_PARCEL_BYTES, METHOD, SERVICE, listen
+from naisho.runtime.transports.link import Link
+from naisho.v1 import host_pb2 as pb
+
+TICK_SECONDS = 0.2
+TICKS_PER_HEARTBEAT = 5
+FAREWELL_SECONDS = 5.0
+
+log = logging.getLogger("naisho")
+
+
+class Service:
+    def __init__(
+        self,
+        host: Host,
+        address: str | None = None,
+        watch: Callable[[], None] = lambda: None,
+        on_failure: Callable[[str], None] = lambda cause: None,
+    ) -> None:
+        """`address` is where to listen, if not at the card's. `watch` is called at each tick."""
+        self._on_failure = on_failure
+        self.host, self._address, self._watch = host, address or host.cards[host.name].address, watch
+        self.links: dict[str, Link] = {}
+        self._process = secrets.token_hex(8)
+        self._by_fingerprint = {card.fingerprint: name for name, card in host.cards.items()}
+        # For each peer, its process and the task that reads its stream.
+        self._streams: dict[str, tuple[str, asyncio.Task[Any] | None]] = {}
+        self._heard: dict[str, float] = {}
+        self._last_move = (0, time.monotonic())
+        self._pump_due = False
+
+    async def run(self) -> None:
+        """Serve until the runner dismisses this host. Raises if the run fails, and tells the others why."""
+        host = self.host
+        for card in host.cards.values():
+            card.check_dates()
+        self._outcome: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        server = await self._start_server()
+        farewell, grace = pb.Parcel(), 0.2
+        try:
+            for peer in host.plan.hosts.keys() - {RUNNER} if host.conductor else [RUNNER]:
+                self._link(peer)
+            ticks = 0
+            while not self._outcome.done():
+                self._guarded(self._tick, ticks % TICKS_PER_HEARTBEAT == 0)
+                await asyncio.wait([self._outcome], timeout=TICK_SECONDS)
+                ticks += 1
+            self._outcome.result()
+            grace = FAREWELL_SECONDS if host.conductor else grace
+        except Exception as error:
+            host.log_failure(error)
+            shareable = isinstance(error, NaishoError)
+            farewell.failure = str(error) if shareable else f"{host.name} failed with {type(error).__name__}"
+            self._on_failure(farewell.failure)
+            grace = 1.0
+            raise
+        finally:
+            if not self._outcome.done():
+                self._outcome.cancel()
+            await asyncio.gather(
+                *(
+                    link.close(farewell if RUNNER in (peer, host.name) else pb.Parcel(), grace)
+                    for peer, link in self.links.items()
+                )
+            )
+            await server.stop(grace=0.2)
+
+    async def _start_server(self) -> grpc.aio.Server:
+        try:
+            server = listen(self.host.identity, self.host.cards.values(), self._address)
+        except RuntimeError:
+            raise InputError(
+                f"{self.host.name} cannot listen on {self._address}: the port is in use, or the address is not this machine's"
+            ) from None
+        handler: Any = grpc.stream_unary_rpc_method_handler(
+            self._serve_link, None, pb.Goodbye.SerializeToString
+        )
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, {METHOD: handler})])
+        health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
+        await server.start()
+        return server
+
+    async def _serve_link(self, chunks: AsyncIterator[bytes], context: Any) -> pb.Goodbye:
+        metadata = dict(context.invocation_metadata())
+        peer = self._by_fingerprint.get(fingerprint(context.auth_context()["x509_pem_cert"][0]), "")
+        process = metadata.get("naisho-process", "")
+        try:
+            if peer in ("", self.host.name):
+                raise PermissionError("the caller's certificate is not that of another host in the roster")
+            if metadata.get("naisho-plan") != self.host.plan.digest:
+                raise PermissionError(f"{peer} and {self.host.name} do not hold the same scenario and run")
+            other_process, other_reader = self._streams.get(peer, (process, None))
+            if other_process != process:
+                raise PermissionError(f"another copy of {peer} is connected to {self.host.name}")
+            if other_reader:
+                other_reader.cancel()
+            self._streams[peer] = mine = (process, asyncio.current_task())
+            try:
+                await context.send_initial_metadata((("naisho-accepted", "1"),))
+                await self._read(peer, chunks)
+            finally:
+                if self._streams.get(peer) is mine:
+                    del self._streams[peer]
+        except PermissionError as refusal:
+            await context.abort(grpc.StatusCode.PERMISSION_DENIED, str(refusal))
+        except Exception as error:
+            self._end(error)
+        return pb.Goodbye()
+
+    async def _read(self, peer: str, chunks: AsyncIterator[bytes]) -> None:
+        data = bytearray()
+        try:
+            async for serialised in chunks:
+                chunk = pb.Chunk.FromString(serialised)
+                data += chunk.data
+                if len(data) > MAX_PARCEL_BYTES:
+                    raise PeerError(f"{peer} sent a parcel over the limit of {MAX_PARCEL_BYTES:,} bytes")
+                if chunk.last and not self._outcome.done():
+                    self.host.accept(peer, pb.Parcel.FromString(bytes(data)))
+                    self._heard[peer] = time.monotonic()
+                    data.clear()
+                    if not self._pump_due:
+                        # Parcels that arrive together then share one commit.
+                        self._pump_due = True
+                        asyncio.get_running_loop().call_soon(self._guarded, self._pump)
+        except DecodeError:
+            raise PeerError(f"{peer} sent a parcel that is not valid protobuf") from None
+
+    def _link(self, peer: str) -> Link:
+        if peer not in self.links:
+            self.links[peer] = Link(self.host, peer, self._process)
+        return self.links[peer]
+
+    def _pump(self, tick: bool = False, heartbeat: bool = False) -> None:
+        self._pump_due = False
+        for peer, parcel in self.host.advance(time.monotonic(), tick=tick, heartbeat=heartbeat).items():
+            self._link(peer).send(parcel)
+        if self.host.dismissed:
+            self._end(None)
+
+    def _tick(self, heartbeat: bool) -> None:
+        self._pump(tick=True, heartbeat=heartbeat)
+        if self._outcome.done():
+            return
+        self._watch()
+        host, now = self.host, time.monotonic()
+        for peer, link in self.links.items():
+            if link.down_since is not None and now - link.down_since > host.plan.patience:
+                if host.has_signed and not host.conductor:
+                    self._end(None)
+                    return
+                raise RunError(
+                    f"{host.name} could not reach {host.cards[peer]} for {host.plan.patience:g} s: {link.trouble}"
+                )
+        if host.conductor:
+            self._check_for_deadlock(host.conductor.statuses, now)
+
+    def _check_for_deadlock(self, statuses: dict[str, pb.Status], now: float) -> None:
+        moves = sum(status.moves for status in statuses.values())
+        # A host that is silent is computing or away, and not stuck.
+        recent = now - 3 * TICK_SECONDS * TICKS_PER_HEARTBEAT
+        heard = all(self._heard.get(peer, 0) > recent for peer in self.links)
+        if moves != self._last_move[0] or not heard or not all(status.stuck for status in statuses.values()):
+            self._last_move = (moves, now)
+        # Longer than any link's own patience, since a broken link is the better explanation.
+        elif now - self._last_move[1] > self.host.plan.patience + 3:
+            raise RunError("deadlock: " + "; ".join([status.waiting for status in statuses.values()][:6]))
+
+    def _guarded(self, step: Callable[..., None], *arguments: Any) -> None:
+        try:
+            if not self._outcome.done():
+                step(*arguments)
+        except Exception as error:
+            self._end(error)
+
+    def _end(self, error: Exception | None) -> None:
+        if self._outcome.done():
+            return
+        if error:
+            self._outcome.set_exception(error)
+        else:
+            self._outcome.set_result(None)

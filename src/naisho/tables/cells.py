@@ -1,0 +1,76 @@
+"""The ways in which people spell a name, a label, a number or a date."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥"))
+_NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}'’ \u00a0\u202f]\d{{3}})+)(\{mark}\d*)?([eE][+-]?\d+)?",
+    )
+    for mark, group in ((".", ","), (",", "."))
+}
+_NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)\b(.*)")
+_YEAR_FIRST = re.compile(r"(\d{4})\s*[年.]\s*(\d{1,2})\s*[月.]\s*(\d{1,2})日?")
+
+
+def name_key(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
+
+
+def label_key(value: object) -> str:
+    """The same for "Up" and "UP", and for 1, "1.0" and "TRUE"."""
+    text = name_key(str(value))
+    if re.fullmatch(r"[+−-]?\d+([.,]0{1,2})?", text):
+        return str(int(re.split("[.,]", text.replace("−", "-"))[0][:100]))
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+def number(text: str, mark: str) -> float | None:
+    """The finite number that the text is, with that decimal mark; or None."""
+    text = text.translate(_DECORATION).strip()
+    if not _NUMBERS[mark].fullmatch(text):
+        return None
+    try:
+        value = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The marks under which some cell is a number while it is none under the other."""
+    marks = set()
+    for text in set(texts):
+        fitting = [mark for mark in ".," if number(text, mark) is not None]
+        if len(fitting) == 1:
+            marks.add(fitting[0])
+    return marks
+
+
+def moment(text: str, day_first: bool) -> float | None:
+    """A number that rises with time, for a date or for a count such as a round's number; or None."""
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        return float(text)
+    text = _YEAR_FIRST.sub(r"\1-\2-\3", text)
+    try:
+        if match := _NUMERIC_DATE.fullmatch(text):
+            first, second, year, clock = match.groups()
+            day, month = (first, second) if day_first else (second, first)
+            date = datetime.strptime(f"{year} {month} {day}", "%Y %m %d" if len(year) == 4 else "%y %m %d")
+            text = f"{date:%Y-%m-%d}{clock}"
+        try:
+            parsed = datetime.fromisoformat(text)
+        except ValueError:
+            # Two defaults show whether the text has a year: "Mon" or "3 March" cannot be put in order.
+            parsed = parser.parse(text, default=datetime(2000, 1, 1))
+            if parsed != parser.parse(text, default=datetime(2004, 1, 1)):
+                return None
+    except (ValueError, OverflowError):
+        return None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()

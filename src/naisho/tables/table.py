@@ -1,0 +1,102 @@
+"""A table of text, whose columns are read as numbers or dates with errors that name the cell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, pairwise
+
+from naisho.errors import InputError, nearest
+from naisho.tables import cells
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    # Where each row stands in the file.
+    lines: list[int]
+    # The decimal mark, if the user has declared it.
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def matches(self, name: str) -> list[int]:
+        """The columns with exactly this name or, failing that, with it in another letter case."""
+        exact = [at for at, title in enumerate(self.header) if title == name]
+        key = cells.name_key(name)
+        return exact or [at for at, title in enumerate(self.header) if cells.name_key(title) == key]
+
+    def find(self, name: str) -> int:
+        found = self.matches(name)
+        if not found:
+            raise InputError(
+                f'{self.name} has no column "{name}"; {nearest(name, filter(None, self.header))}'
+            )
+        if len(found) > 1:
+            raise InputError(f'{self.name} has {len(found)} columns called "{name}"')
+        return found[0]
+
+    def error(self, row: int, column: int, problem: str) -> InputError:
+        text = self.rows[row][column]
+        what = f'"{text[:40]}"' if text else "an empty cell"
+        return InputError(
+            f'{self.name}, row {self.lines[row]}, column "{self.header[column]}": {what} {problem}'
+        )
+
+    def texts(self, column: int) -> list[str]:
+        return [row[column] for row in self.rows]
+
+    def numbers(self, column: int) -> list[float]:
+        texts = self.texts(column)
+        mark = self.decimal or self._mark(column, texts)
+        values = {text: cells.number(text, mark) for text in set(texts)}
+        numbers = []
+        for row, text in enumerate(texts):
+            if (value := values[text]) is None:
+                raise self.error(row, column, "is not a number")
+            numbers.append(value)
+        return numbers
+
+    def oldest_first(self, column: int) -> Table:
+        """The rows in the order of a column of dates. Rows of one date keep their direction."""
+        texts = self.texts(column)
+        readings = [[cells.moment(text, day_first) for text in texts] for day_first in (True, False)]
+        whole = [[m for m in reading if m is not None] for reading in readings if None not in reading]
+        if not whole:
+            raise self.error(max(reading.index(None) for reading in readings), column, "is not a date")
+        # A file is nearly always in order one way or the other, which tells day from month.
+        orders = [_order(r) for r in ([r for r in whole if _falls(r) or _falls(r[::-1])] or whole)]
+        if orders[0] != orders[-1]:
+            row = next(row for row in range(len(self)) if readings[0][row] != readings[1][row])
+            raise self.error(row, column, "may have the day or the month first; write dates as 2024-03-01")
+        return replace(self, rows=[self.rows[r] for r in orders[0]], lines=[self.lines[r] for r in orders[0]])
+
+    def _mark(self, column: int, texts: list[str]) -> str:
+        marks = cells.decimal_marks(texts)
+        if len(marks) == 1:
+            return marks.pop()
+        if marks or not any("." in text or "," in text for text in texts):
+            return "."
+        if len(self._marks) == 1:
+            return next(iter(self._marks))
+        for row, text in enumerate(texts):
+            if ("," in text or self._marks) and cells.number(text, ".") != cells.number(text, ","):
+                hint = 'set decimal = "." or "," under [data]'
+                raise self.error(row, column, f"may have a decimal mark or a thousands separator; {hint}")
+        return "."
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return cells.decimal_marks(chain.from_iterable(self.rows))
+
+
+def _falls(moments: list[float]) -> bool:
+    return all(later <= earlier for earlier, later in pairwise(moments))
+
+
+def _order(moments: list[float]) -> list[int]:
+    rows = range(len(moments))
+    return sorted(reversed(rows) if moments[0] > moments[-1] else rows, key=moments.__getitem__)
