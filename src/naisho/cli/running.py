@@ -15,9 +15,7 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as params.loss=squared."),
 ]
-TransportOption = Annotated[
-    str, typer.Option(metavar="grpc|memory", help="A process for each host, or all in one.")
-]
+TransportOption = Annotated[str, typer.Option(metavar="grpc|memory", help="A process for each host, or all in one.")]
 
 
 def overrides(assignments: list[str] | None) -> dict[str, Any]:
@@ -42,9 +40,7 @@ def list_() -> None:
     from naisho.runner.scenario import bundled, read_scenario
     from naisho.runtime.protocol import installed, load_protocol
 
-    terminal.show_rows(
-        "Scenarios", [(name, read_scenario(path)[0].about) for name, path in bundled().items()]
-    )
+    terminal.show_rows("Scenarios", [(name, read_scenario(path)[0].about) for name, path in bundled().items()])
     terminal.show_rows("Protocols", [(name, load_protocol(name).summary) for name in installed()])
 
 
@@ -60,9 +56,7 @@ def check(scenario: ScenarioArgument, assignments: SetOption = None) -> None:
 @app.command()
 def run(
     scenario: ScenarioArgument,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder. Default: under runs/.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. Default: under runs/.")] = None,
     assignments: SetOption = None,
     transport: TransportOption = "grpc",
     seed: Annotated[int | None, typer.Option(help="Make the run repeatable, and so not private.")] = None,
@@ -72,9 +66,7 @@ def run(
     from naisho.report import terminal
 
     with interruptible("naisho resume goes on with it"), terminal.progress("round") as progress:
-        result = runner.run(
-            scenario, out, overrides(assignments), transport=transport, seed=seed, progress=progress
-        )
+        result = runner.run(scenario, out, overrides(assignments), transport=transport, seed=seed, progress=progress)
     terminal.show_result(result)
 
 
@@ -93,9 +85,7 @@ def resume(run: RunArgument, transport: TransportOption = "grpc") -> None:
 def replay(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or one host's.")],
     party: Annotated[str | None, typer.Option(metavar="NAME", help="Only this party.")] = None,
-    number: Annotated[
-        int | None, typer.Option("--round", metavar="N", help="Step through this round.")
-    ] = None,
+    number: Annotated[int | None, typer.Option("--round", metavar="N", help="Step through this round.")] = None,
 ) -> None:
     """Verify a run by running its parties again, and say what could be checked."""
     from naisho import runner

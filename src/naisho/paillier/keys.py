@@ -78,9 +78,7 @@ class PublicKey:
         residues = self.ring.multiply(self.embed(integers), noise)
         return Ciphertext(self, residues, limit, precision, scalar, foreign=not self.h, fresh=True)
 
-    def import_ciphertexts(
-        self, integers: Sequence[int], bound: float | None = None, precision: int = 0
-    ) -> Ciphertext:
+    def import_ciphertexts(self, integers: Sequence[int], bound: float | None = None, precision: int = 0) -> Ciphertext:
         """Ciphertexts from another library, of values within `bound` that were scaled by 2^precision."""
         limit = limit_of(bound, precision)
         self.admit(limit, "these ciphertexts")
@@ -165,12 +163,7 @@ class PrivateKey:
 
     def __post_init__(self) -> None:
         p, q = self.p, self.q
-        if (
-            p * q != self.public.n
-            or p == q
-            or min(p, q) <= self.public.s
-            or gcd(p * q, (p - 1) * (q - 1)) != 1
-        ):
+        if p * q != self.public.n or p == q or min(p, q) <= self.public.s or gcd(p * q, (p - 1) * (q - 1)) != 1:
             raise InputError("p and q are not the factors of a Paillier modulus n")
 
     @staticmethod
@@ -196,9 +189,7 @@ class PrivateKey:
     def _within_limit(self, ciphertext: Ciphertext) -> list[int]:
         values = [signed(value, self.public.plain_modulus) for value in self._plaintexts(ciphertext)]
         if max(map(abs, values), default=0) > (ciphertext.limit or 0):
-            raise InputError(
-                "a plaintext exceeds its ciphertext's bound: it is damaged, or the bound is wrong"
-            )
+            raise InputError("a plaintext exceeds its ciphertext's bound: it is damaged, or the bound is wrong")
         return values
 
     def _plaintexts(self, ciphertext: Ciphertext) -> list[int]:

@@ -83,9 +83,7 @@ def _chunks(starts: Indices, size: int) -> tuple[Indices, Indices]:
     return np.where(positions < starts[row + 1, None], positions, starts[-1]), firsts
 
 
-def _with_signs(
-    ring: Ring, bases: Residues, columns: Indices, exponents: Sequence[int]
-) -> tuple[Residues, Indices]:
+def _with_signs(ring: Ring, bases: Residues, columns: Indices, exponents: Sequence[int]) -> tuple[Residues, Indices]:
     """Point each term with a negative exponent at the inverse of its base."""
     if min(exponents, default=0) >= 0:
         return bases, columns

@@ -69,9 +69,7 @@ def to_message(item: Stored) -> Any:
         case PrivateKey():
             return pb.PrivateKey(public=to_message(item.public), p=_natural(item.p), q=_natural(item.q))
         case Packed():
-            return pb.Packed(
-                ciphertext=to_message(item.ciphertext), count=item.count, bound=_natural(item.limit)
-            )
+            return pb.Packed(ciphertext=to_message(item.ciphertext), count=item.count, bound=_natural(item.limit))
         case Shares():
             values = _joined(list(item.integers), item.modulus)
             modulus = _natural(item.modulus)
@@ -92,9 +90,7 @@ def from_message(message: Any, find_key: Callable[[str], PublicKey]) -> Any:
         case pb.PublicKey():
             return _public_key(message)
         case pb.PrivateKey():
-            return PrivateKey(
-                _public_key(message.public), int.from_bytes(message.p), int.from_bytes(message.q)
-            )
+            return PrivateKey(_public_key(message.public), int.from_bytes(message.p), int.from_bytes(message.q))
         case pb.Packed():
             ciphertext = from_message(message.ciphertext, find_key)
             return Packed(ciphertext, message.count, int.from_bytes(message.bound))

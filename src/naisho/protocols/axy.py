@@ -10,6 +10,7 @@ the dot product a · x + y.
     naisho run axy
 """
 
+from math import ceil
 from typing import Any, Literal
 
 import numpy as np
@@ -50,9 +51,7 @@ class Reply:
 async def share_as_alice(me: Party, bob: str, key: PrivateKey, x: Plain) -> Shares:
     await me.send(bob, Offer(key.public, key.public.encrypt(x)))
     reply = await me.receive(bob, Reply)
-    me.require(
-        reply.share.key == key.public and reply.share.limit is None, bob, "something other than a share"
-    )
+    me.require(reply.share.key == key.public and reply.share.limit is None, bob, "something other than a share")
     share: Shares = key.decrypt(reply.share)
     return share
 
@@ -103,9 +102,7 @@ def cast(request: Request) -> Cast:
     values: dict[str, Any] = {"x": data.x, "a": data.a, "y": data.y}
     if columns := {name: column for name, column in values.items() if isinstance(column, str)}:
         if data.table is None:
-            raise InputError(
-                f"data.{next(iter(columns))} is text, which names a column, and there is no data.table"
-            )
+            raise InputError(f"data.{next(iter(columns))} is text, which names a column, and there is no data.table")
         table = read_table(request.folder / data.table, list(columns.values()), data.decimal)
         values |= {name: table.numbers(table.find(column)) for name, column in columns.items()}
     precision = params.precision
@@ -118,9 +115,11 @@ def cast(request: Request) -> Cast:
     if params.dot and set(lengths) != {"x", "a"}:
         raise InputError("a dot product needs lists for x and a, and one number for y")
     if len(set(lengths.values())) > 1 or 0 in lengths.values():
-        raise InputError(
-            "the lists need one length, above 0: " + ", ".join(f"{k} has {n}" for k, n in lengths.items())
-        )
+        raise InputError("the lists need one length, above 0: " + ", ".join(f"{k} has {n}" for k, n in lengths.items()))
+    # A result is below 2 · length · bound², at twice the precision.
+    bits = (2 * max(lengths.values(), default=1) * (ceil(params.bound) << precision) ** 2).bit_length() + 2
+    if bits >= request.key_bits:
+        raise InputError(f"ax + y could need {bits} bits; lower params.bound or params.precision, or raise key_bits")
     settings = Settings(
         dot=params.dot, bound=params.bound, precision=precision, length=max(lengths.values(), default=1)
     )

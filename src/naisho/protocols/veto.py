@@ -51,9 +51,7 @@ async def vote(me: Party, teller: str, pair_secrets: Sequence[bytes], answers: S
     """`pair_secrets` are those shared with each of the others who vote this time."""
     size, nonce = ANSWER_BYTES * len(answers), me.nonce()
     drawn = [me.random.bytes(ANSWER_BYTES) for _ in answers]
-    ballot = int.from_bytes(
-        b"".join(d if yes else bytes(ANSWER_BYTES) for d, yes in zip(drawn, answers, strict=True))
-    )
+    ballot = int.from_bytes(b"".join(d if yes else bytes(ANSWER_BYTES) for d, yes in zip(drawn, answers, strict=True)))
     for secret in pair_secrets:
         ballot ^= int.from_bytes(shake_256(secret + nonce).digest(size))
     await me.send(teller, Ballot(ballot.to_bytes(size)))

@@ -122,17 +122,12 @@ def show_check(check: Check) -> None:
 
 
 def show_verdict(verdict: Verdict) -> None:
-    rows = [("checked", what) for what in verdict.checked] + [
-        ("not checked", what) for what in verdict.unchecked
-    ]
+    rows = [("checked", what) for what in verdict.checked] + [("not checked", what) for what in verdict.unchecked]
     show_rows("Verified", rows)
 
 
 def show_view(party: str, number: int, lines: list[Line]) -> None:
-    rows = [
-        (line.scope, f"{_VERBS[line.effect]} {_names(line.peers, 2)}", line.kind, line.content)
-        for line in lines
-    ]
+    rows = [(line.scope, f"{_VERBS[line.effect]} {_names(line.peers, 2)}", line.kind, line.content) for line in lines]
     show_rows(f"Round {number} as {party} saw it", rows or [("nothing",)])
 
 
@@ -149,11 +144,7 @@ def _show_learns(title: str, learns: dict[str, list[str]]) -> None:
 
 
 def _names(names: tuple[str, ...], most: int = 10) -> str:
-    return (
-        ", ".join(names)
-        if len(names) <= most + 1
-        else f"{', '.join(names[:most])} and {len(names) - most} more"
-    )
+    return ", ".join(names) if len(names) <= most + 1 else f"{', '.join(names[:most])} and {len(names) - most} more"
 
 
 def _figure(value: Any) -> str:

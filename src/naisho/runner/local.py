@@ -90,7 +90,7 @@ def reserve_port(held: ExitStack, port: int) -> int:
         reservation.bind((LOOPBACK, port))
     except (OSError, OverflowError):
         raise InputError(f"port {port} is in use or not available; set another port, or none") from None
-    port = reservation.getsockname()[1]
+    port = int(reservation.getsockname()[1])
     # Linux lets a host listen on a port that is bound here, and meanwhile hands it to nobody else.
     if sys.platform != "linux":
         reservation.close()

@@ -44,7 +44,7 @@ def draft(
     data = validated(protocol.data, scenario.data, path, "data")
     params = validated(protocol.params, scenario.params, path, "params")
     rounds = None if scenario.rounds == "all" else scenario.rounds
-    cast = protocol.cast(Request(data, params, path.parent, rounds, follows))
+    cast = protocol.cast(Request(data, params, path.parent, rounds, scenario.key_bits, follows))
     if rounds not in (None, cast.rounds):
         raise InputError(f"{path.name}: rounds is {rounds}, and {scenario.protocol} plays {cast.rounds} here")
     hosts = _hosts(scenario, protocol, cast.roles)

@@ -56,6 +56,4 @@ def run_hosts(folders: Sequence[Folder], transcript: Path, watch: Callable[[], N
         if nursery.returncode:
             failures.seek(0)
             first = failures.readline()
-            raise RunError(
-                json.loads(first) if first else f"the hosts ended with status {nursery.returncode}"
-            )
+            raise RunError(json.loads(first) if first else f"the hosts ended with status {nursery.returncode}")

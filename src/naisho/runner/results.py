@@ -53,9 +53,7 @@ class Ledger:
                     self.messages[party, entry.sent.receiver] += 1
                     self.bytes[party, entry.sent.receiver] += entry.sent.size
                 elif effect in self._values:
-                    self._values[effect][party][recorded.begin.round] = getattr(
-                        entry, effect
-                    ).SerializeToString()
+                    self._values[effect][party][recorded.begin.round] = getattr(entry, effect).SerializeToString()
         # An output may be a ciphertext, whose key is in the last checkpoint.
         for checkpoint in recorded.end.checkpoints if recorded.end and recorded.begin.closing else ():
             for key in checkpoint.public_keys:
@@ -63,10 +61,7 @@ class Ledger:
 
     def history(self, record: PublicRecord) -> History:
         inputs, outputs = (
-            {
-                party: {n: self._codec.decode_value(v) for n, v in values.items()}
-                for party, values in by_party.items()
-            }
+            {party: {n: self._codec.decode_value(v) for n, v in values.items()} for party, values in by_party.items()}
             for by_party in self._values.values()
         )
         roles = {name: seat.role for name, seat in record.plan.parties.items()}

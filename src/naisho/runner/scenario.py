@@ -41,15 +41,11 @@ def bundled() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BUNDLED.glob("*.toml"))}
 
 
-def read_scenario(
-    source: str | PathLike[str], overrides: Mapping[str, Any] | None = None
-) -> tuple[Scenario, Path]:
+def read_scenario(source: str | PathLike[str], overrides: Mapping[str, Any] | None = None) -> tuple[Scenario, Path]:
     """A bundled scenario by name, or a file; and where it was found."""
     path = Path(source) if Path(source).is_file() else bundled().get(str(source))
     if path is None:
-        raise InputError(
-            f'"{source}" is neither a file nor a bundled scenario; {nearest(str(source), bundled())}'
-        )
+        raise InputError(f'"{source}" is neither a file nor a bundled scenario; {nearest(str(source), bundled())}')
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
     try:
@@ -92,9 +88,7 @@ def validated(model: type[M], content: Mapping[str, Any], path: Path, section: s
     prefix = ".".join(filter(None, (section, *keys)))
     if error["type"] == "extra_forbidden":
         key = str(error["loc"][-1])
-        raise InputError(
-            f'{path.name}: unknown key "{prefix}{"." if prefix else ""}{key}"; {nearest(key, known)}'
-        )
+        raise InputError(f'{path.name}: unknown key "{prefix}{"." if prefix else ""}{key}"; {nearest(key, known)}')
     if error["type"] == "missing":
         raise InputError(f"{path.name}: {prefix} is missing or incomplete")
     reason = re.sub(r"^(Input|Value error,|String|Tuple|List) ", "", error["msg"])

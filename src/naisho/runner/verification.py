@@ -47,9 +47,7 @@ class Evidence:
             if party not in self.plan.parties:
                 raise InputError(f'this run has no party "{party}"; {nearest(party, self.plan.parties)}')
             if (host := self.plan.parties[party].host) not in self.folders:
-                raise InputError(
-                    f"replaying {party} needs the folder of its host, {host}, which is not in {path}"
-                )
+                raise InputError(f"replaying {party} needs the folder of its host, {host}, which is not in {path}")
             self.folders, self.parties = {host: self.folders[host]}, {host: [party]}
         # Why the roles cannot be run again, if they cannot.
         self.obstacle = ""
@@ -80,11 +78,7 @@ def replay(
     if record:
         verdict.checked.append(check_transcript(record))
     readers = {host: evidence.reader(host) for host in evidence.folders}
-    shows = (
-        {}
-        if evidence.obstacle
-        else {h: Reenactment(f, evidence.parties[h]) for h, f in evidence.folders.items()}
-    )
+    shows = {} if evidence.obstacle else {h: Reenactment(f, evidence.parties[h]) for h, f in evidence.folders.items()}
     messages = 0
     for number, by_host in enumerate(_in_step(readers)):
         for host, recorded in by_host.items():
@@ -106,15 +100,9 @@ def replay(
         verdict.checked.append(f"the hash chain of each journal ({len(readers)})")
         verdict.unchecked.append(f"the parties' work: {evidence.obstacle}")
     if len(readers) > 1:
-        verdict.checked.append(
-            f"{messages:,} messages, each the same in the sender's journal and the receiver's"
-        )
-    if absent := [
-        name for name in plan.parties if name not in evidence.parties.get(plan.parties[name].host, ())
-    ]:
-        verdict.unchecked.append(
-            f"the journals of {_some(absent)}" + ("" if party else ", which are not here")
-        )
+        verdict.checked.append(f"{messages:,} messages, each the same in the sender's journal and the receiver's")
+    if absent := [name for name in plan.parties if name not in evidence.parties.get(plan.parties[name].host, ())]:
+        verdict.unchecked.append(f"the journals of {_some(absent)}" + ("" if party else ", which are not here"))
     if record:
         verdict.checked += _check_files(path, record, ledger)
     else:
@@ -167,9 +155,7 @@ def _check_links(plan: Plan, number: int, by_host: dict[str, RecordedRound], pub
                 size += entry.sent.size
             elif entry.HasField("received"):
                 sender, typed = entry.received.sender, entry.received.message
-                received.append(
-                    (index, (sender, party, entry.scope, typed.type, sha256(typed.payload).digest()))
-                )
+                received.append((index, (sender, party, entry.scope, typed.type, sha256(typed.payload).digest())))
             elif entry.HasField("published"):
                 figures[entry.published.name] = entry.published.value
     if public and (public.messages, public.bytes, public.figures) != (sent.total(), size, figures):
@@ -179,7 +165,7 @@ def _check_links(plan: Plan, number: int, by_host: dict[str, RecordedRound], pub
         if key[0] not in plan.parties or plan.parties[key[0]].host in by_host:
             if not sent[key]:
                 raise VerificationError(
-                    f"the journal of {key[1]}, round {number}: record {index} holds a message that {key[0]} did not send"
+                    f"the journal of {key[1]}, round {number}: record {index} is not what {key[0]} sent"
                 )
             sent[key] -= 1
             matched += 1
@@ -187,11 +173,7 @@ def _check_links(plan: Plan, number: int, by_host: dict[str, RecordedRound], pub
 
 
 def _check_digests(show: Reenactment, folder: Folder, record: PublicRecord | None) -> None:
-    signed = (
-        record.end.digests
-        if record and record.end
-        else _read_json(folder / "receipt.json").get("digests", {})
-    )
+    signed = record.end.digests if record and record.end else _read_json(folder / "receipt.json").get("digests", {})
     for name, driver in show.drivers.items():
         if signed.get(name) != driver.digest.hex():
             raise VerificationError(f"the journal of {name} is not the one that its host signed for")

@@ -32,7 +32,8 @@ def walk_through(
     run: str | PathLike[str], number: int, party: str | None = None
 ) -> tuple[dict[str, list[Line]], Verdict]:
     """Each party's view of a round, run again from the checkpoint before it. Round 0 is the set-up."""
-    evidence, verdict, views = Evidence(Path(run), party), Verdict(), {}
+    evidence, verdict = Evidence(Path(run), party), Verdict()
+    views: dict[str, list[Line]] = {}
     if not evidence.folders:
         raise InputError(f"{run} holds no party's folder, and the transcript holds no message")
     if evidence.record and evidence.record.signatures is not None:
@@ -47,9 +48,7 @@ def walk_through(
         if number:
             show.restore(rounds.popleft())
         steps = [show.play(recorded) for recorded in rounds][-1]
-        views |= {
-            name: _merged([_line(show, step) for step in steps if step.party == name]) for name in names
-        }
+        views |= {name: _merged([_line(show, step) for step in steps if step.party == name]) for name in names}
         verdict.parties += names
     verdict.checked.append("the hash chain of each journal shown")
     if evidence.obstacle:
@@ -128,9 +127,7 @@ def describe(value: Any, keys: dict[str, PrivateKey]) -> str:
 
 def _as_stored(reader: Reader, recorded: RecordedRound, party: str) -> list[Line]:
     """Without the protocol's code, messages are read by the descriptors that the journal keeps."""
-    classes = message_factory.GetMessages(
-        descriptor_pb2.FileDescriptorSet.FromString(reader.header.descriptors).file
-    )
+    classes = message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(reader.header.descriptors).file)
     lines = []
     for _, entry in recorded.entries[party]:
         effect = str(entry.WhichOneof("effect"))

@@ -67,9 +67,7 @@ class Codec:
 
     def encode(self, item: Any, *, leaving: bool = False) -> value_pb2.Typed:
         name = type_name(type(item))
-        return value_pb2.Typed(
-            type=name, payload=self._write(item, leaving).SerializeToString(deterministic=True)
-        )
+        return value_pb2.Typed(type=name, payload=self._write(item, leaving).SerializeToString(deterministic=True))
 
     def decode(self, typed: value_pb2.Typed) -> Any:
         """Raises ValueError or OverflowError, with the reason, for anything malformed."""
@@ -155,7 +153,7 @@ class Codec:
         contents = {}
         for field in schema.DESCRIPTOR.fields:
             content = getattr(item, field.name)
-            if field.message_type and content is not None:
+            if field.message_type and (content is not None or field.message_type.full_name == "naisho.v1.Value"):
                 kind = field.message_type.full_name
                 if field.is_repeated:
                     content = [self._write_as(kind, part, leaving) for part in content]

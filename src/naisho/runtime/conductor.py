@@ -53,17 +53,12 @@ class Conductor:
         directive, hosts = self._directive, self._plan.hosts
         while len(self._reports[directive.unsettled]) == len(hosts):
             self._settle(directive.unsettled, [self._reports[directive.unsettled][host] for host in hosts])
-        if (
-            any(status.stop for status in self.statuses.values())
-            and not 0 < directive.closing <= self._granted() + 1
-        ):
+        if any(status.stop for status in self.statuses.values()) and not 0 < directive.closing <= self._granted() + 1:
             self._enter("closing", self._granted() + 1)
         if self._may_open():
             self._enter("opened", self._opened + 1)
         if 0 < directive.closing < directive.unsettled and not directive.HasField("ending"):
-            self._enter(
-                "end", {"run": self._plan.run, "rounds": directive.closing - 1, "digests": self._digests}
-            )
+            self._enter("end", {"run": self._plan.run, "rounds": directive.closing - 1, "digests": self._digests})
         if len(self._signatures) == len(hosts) and not directive.dismissed:
             self._enter("signatures", {host: self._signatures[host] for host in hosts})
         self._transcript.commit(self._durable)
@@ -97,9 +92,7 @@ class Conductor:
             "finished_at": round(max(report.finished_at for report in reports), 4),
             "figures": {name: value for report in reports for name, value in sorted(report.figures.items())},
         }
-        if digests := {
-            name: value.hex() for report in reports for name, value in sorted(report.digests.items())
-        }:
+        if digests := {name: bytes.hex(value) for report in reports for name, value in sorted(report.digests.items())}:
             content["digests"] = digests
         self._enter("round", content)
 

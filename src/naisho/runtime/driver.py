@@ -39,9 +39,7 @@ class World(typing.Protocol):
 
 
 class Driver:
-    def __init__(
-        self, name: str, plan: Plan, protocol: Protocol, settings: Any, seed: bytes, world: World
-    ) -> None:
+    def __init__(self, name: str, plan: Plan, protocol: Protocol, settings: Any, seed: bytes, world: World) -> None:
         self.name, self.plan, self.world = name, plan, world
         self.random = Random(derive(seed, "party", plan.run, name))
         self.codec = Codec(plan.key_bits)
@@ -72,7 +70,7 @@ class Driver:
         self.round, self.has_output, self._complete = begin.round, False, complete
         self._recorded, self._hashes = defaultdict(deque), defaultdict(blake2b)
         for index, entry in recorded:
-            self._recorded[entry.scope].append((index, entry))
+            self._recorded[entry.branch].append((index, entry))
         self._coroutine = self._play(begin.closing)
 
     def advance(self) -> None:
@@ -90,27 +88,27 @@ class Driver:
         except Exception as error:
             raise RunError(f"{self.name} failed in round {self.round}: {_shareable(error)}") from error
 
-    def recall(self, scope: str, effect: str) -> pb.Entry | None:
-        """The scope's next recorded entry, which must be of that effect; None past the journal's end."""
-        if queue := self._recorded.get(scope):
+    def recall(self, branch: str, effect: str) -> pb.Entry | None:
+        """The branch's next recorded entry, which must be of that effect; None past the journal's end."""
+        if queue := self._recorded.get(branch):
             index, entry = queue[0]
             if entry.WhichOneof("effect") != effect:
                 raise self._diverged(f"record {index} stands where the role has {effect!r}")
             return entry
         if self._complete:
-            raise self._diverged(f"a record of {effect!r} in scope {scope or '/'!r} is missing")
+            raise self._diverged(f"a record of {effect!r} is missing")
         return None
 
     def keep(self, entry: pb.Entry, value: Any) -> None:
         """Journal an entry, or check it against the one that is there."""
         effect, serialised = str(entry.WhichOneof("effect")), entry.SerializeToString()
-        if recorded := self.recall(entry.scope, effect):
-            index, _ = self._recorded[entry.scope].popleft()
+        if recorded := self.recall(entry.branch, effect):
+            index, _ = self._recorded[entry.branch].popleft()
             if recorded.SerializeToString() != serialised:
                 raise self._diverged(f"record {index} ({effect}) is not what the role gives when run again")
         else:
             self.world.write(entry)
-        self._hashes[entry.scope].update(len(serialised).to_bytes(8) + serialised)
+        self._hashes[entry.branch].update(len(serialised).to_bytes(8) + serialised)
         if self.watch:
             self.watch(entry, value)
 
@@ -150,9 +148,9 @@ class Driver:
         for queue in self._recorded.values():
             if queue:
                 raise self._diverged(f"record {queue[0][0]} is one that the role never makes")
-        # Scopes may interleave differently from run to run, so each is hashed by itself.
-        scopes = b"".join(self._hashes[scope].digest() for scope in sorted(self._hashes))
-        self.digest = blake2b(self.digest + scopes, key=self._digest_key, digest_size=32).digest()
+        # Branches may interleave differently from run to run, so each is hashed by itself.
+        branches = b"".join(self._hashes[branch].digest() for branch in sorted(self._hashes))
+        self.digest = blake2b(self.digest + branches, key=self._digest_key, digest_size=32).digest()
 
     def _diverged(self, how: str) -> VerificationError:
         return VerificationError(f"the journal of {self.name}, round {self.round}: {how}")

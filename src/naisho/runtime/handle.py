@@ -144,9 +144,7 @@ class Party:
         if deadline is None:
             return {name: await self.receive(name, kind) for name in names}
         entry = self._recall("gathered")
-        answered = (
-            list(entry.gathered.senders) if entry else await self._who_answers(names, at_least, deadline)
-        )
+        answered = list(entry.gathered.senders) if entry else await self._who_answers(names, at_least, deadline)
         self._keep(answered, gathered=pb.Gathered(senders=answered))
         for name in set(names).difference(answered):
             self._count(self._received, name)
@@ -244,8 +242,8 @@ class Party:
 
     def _recall(self, effect: str) -> pb.Entry | None:
         self._check_turn()
-        return self._driver.recall(self._path, effect)
+        return self._driver.recall(self._branch._path, effect)
 
     def _keep(self, value: Any, **effect: Any) -> None:
         self._check_turn()
-        self._driver.keep(pb.Entry(party=self.name, scope=self._path, **effect), value)
+        self._driver.keep(pb.Entry(party=self.name, scope=self._path, branch=self._branch._path, **effect), value)

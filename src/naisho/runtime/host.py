@@ -22,18 +22,13 @@ class Host:
         """Open a host's folder. The runner's transcript is in that folder unless another path is given."""
         self.folder, self.identity, agreement = folder, folder.identity(), folder.agreement()
         self.name, self.plan, self.cards = self.identity.card.host, agreement.plan, agreement.roster.by_host
-        if (
-            self.name not in self.plan.hosts
-            or self.cards[self.name].fingerprint != self.identity.card.fingerprint
-        ):
+        if self.name not in self.plan.hosts or self.cards[self.name].fingerprint != self.identity.card.fingerprint:
             raise InputError(f"this folder's identity, {self.identity.card}, is not in its agreement")
         with ExitStack() as undo:
             undo.enter_context(folder.lock())
             self.stage = Stage(folder, self.name, self.plan, durable)
             undo.callback(self.stage.close)
-            self.conductor = (
-                Conductor(transcript or folder / NAME, agreement, durable) if self.name == RUNNER else None
-            )
+            self.conductor = Conductor(transcript or folder / NAME, agreement, durable) if self.name == RUNNER else None
             self.close = undo.pop_all().close
         self.directive: pb.Directive | None = None
         self._signature = b""
@@ -55,9 +50,7 @@ class Host:
         """Raises PermissionError for what that peer has no right to send, which leaves the run unharmed."""
         if parcel.HasField("directive") and peer != RUNNER:
             raise PermissionError(f"{peer} may not speak for the runner")
-        if (parcel.HasField("status") and not self.conductor) or (
-            parcel.failure and RUNNER not in (peer, self.name)
-        ):
+        if (parcel.HasField("status") and not self.conductor) or (parcel.failure and RUNNER not in (peer, self.name)):
             raise PermissionError(f"{self.name} is not the runner")
         if parcel.failure:
             raise RunError(parcel.failure[:2000])
@@ -127,9 +120,7 @@ class Host:
     def log_failure(self, error: BaseException) -> None:
         """Keep the full story, which may hold secrets, in the host's own folder."""
         with suppress(OSError):
-            files.replace(
-                self.folder / "error.log", "".join(traceback.format_exception(error)).encode(), private=True
-            )
+            files.replace(self.folder / "error.log", "".join(traceback.format_exception(error)).encode(), private=True)
 
     def _stalls_others(self) -> bool:
         old, new = self._announced, self.directive
@@ -158,13 +149,9 @@ class Host:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             agreed = False
         if not agreed or not self.stage.closed:
-            raise PeerError(
-                f"{RUNNER} asked {self.name} to sign a transcript that does not match its journal"
-            )
+            raise PeerError(f"{RUNNER} asked {self.name} to sign a transcript that does not match its journal")
         head = Chain(ending.index, ending.previous_link).extend(ending.body)
-        files.replace(
-            self.folder / "receipt.json", json.dumps({"head": head.hex(), "digests": digests}).encode()
-        )
+        files.replace(self.folder / "receipt.json", json.dumps({"head": head.hex(), "digests": digests}).encode())
         self._signature = self.identity.sign(head)
 
     def _news(self, heartbeat: bool) -> pb.Status | None:
@@ -192,8 +179,7 @@ class Host:
             reports=[report for report in stage.reports if after < report.round < self._durable_round],
             round=self._durable_round,
             waiting=self.waiting(),
-            stuck=all(not wait.input and wait.until is None for wait in waits)
-            and (stage.playing or not opening),
+            stuck=all(not wait.input and wait.until is None for wait in waits) and (stage.playing or not opening),
             moves=stage.moves,
             ready=sum(stage.inputs.get(party, upcoming) is not None for party in openers),
             ready_round=upcoming if openers else 0,

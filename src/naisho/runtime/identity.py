@@ -89,9 +89,7 @@ class Identity:
         )
         pem = serialization.Encoding.PEM
         card = Card(host=host, address=address, certificate=certificate.public_bytes(pem).decode())
-        return Identity(
-            card, key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-        )
+        return Identity(card, key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
 
     def sign(self, head: bytes) -> bytes:
         key = serialization.load_pem_private_key(self.private_pem, password=None)

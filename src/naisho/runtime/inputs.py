@@ -29,9 +29,7 @@ class Inputs:
                     if self._database.execute("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)", row).rowcount:
                         added += 1
                     elif self.get(party, number) != encoded:
-                        raise InputError(
-                            f"{party} already has another input for round {number}, which stands"
-                        )
+                        raise InputError(f"{party} already has another input for round {number}, which stands")
         return added
 
     def get(self, party: str, number: int) -> Value | None:

@@ -165,9 +165,7 @@ class Writer:
             self._unsynced = False
         except OSError as error:
             self._file.close()
-            raise RunError(
-                f"the journal cannot be written ({error.strerror}); mend that and start again"
-            ) from error
+            raise RunError(f"the journal cannot be written ({error.strerror}); mend that and start again") from error
 
     def close(self) -> None:
         self._file.close()

@@ -44,15 +44,11 @@ class Mailroom:
         digest = sha256(envelope.message.SerializeToString()).digest()
         if (known := self._digests[number].get(address)) is not None:
             if known != digest:
-                raise PeerError(
-                    f"{envelope.sender} sent a message of round {number} twice, with different content"
-                )
+                raise PeerError(f"{envelope.sender} sent a message of round {number} twice, with different content")
         elif number >= self._first_open:
             weight = envelope.ByteSize() + _OVERHEAD
             if self._queued[peer] + weight > MAX_QUEUE_BYTES:
-                raise PeerError(
-                    f"{peer} sent more than the {MAX_QUEUE_BYTES:,} bytes that may wait to be read"
-                )
+                raise PeerError(f"{peer} sent more than the {MAX_QUEUE_BYTES:,} bytes that may wait to be read")
             self._queued[peer] += weight
             self._weights[number][peer] += weight
             self._digests[number][address], self._inbox[number][address] = digest, envelope.message

@@ -45,6 +45,7 @@ class Request:
     params: Any
     folder: Path
     rounds: int | None
+    key_bits: int
     follows: Predecessor | None = None
 
 

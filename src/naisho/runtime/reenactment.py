@@ -51,9 +51,7 @@ class Reenactment:
         self.protocol = protocol_of(plan)
         self.settings = self.protocol.settings.model_validate(plan.settings)
         names = plan.hosts[self.reader.header.host] if parties is None else parties
-        self.drivers = {
-            name: Driver(name, plan, self.protocol, self.settings, seed, _Nowhere()) for name in names
-        }
+        self.drivers = {name: Driver(name, plan, self.protocol, self.settings, seed, _Nowhere()) for name in names}
 
     def restore(self, recorded: journal.RecordedRound) -> None:
         """Go on from the checkpoint at the end of that round."""
@@ -74,9 +72,7 @@ class Reenactment:
                 raise VerificationError(f"{self.reader.path} cannot be run again: {error}") from error
             if checkpoints and driver.checkpoint() != checkpoints.get(name):
                 index = recorded.end_position.index
-                raise VerificationError(
-                    f"{self.reader.path}: record {index} is not the state that {name} reaches"
-                )
+                raise VerificationError(f"{self.reader.path}: record {index} is not the state that {name} reaches")
         return steps
 
     def steps(self) -> Iterator[Step]:
@@ -87,8 +83,6 @@ class Reenactment:
 
 def _collector(steps: list[Step], number: int) -> Callable[[pb.Entry, Any], None]:
     def collect(entry: pb.Entry, value: Any) -> None:
-        steps.append(
-            Step(entry.party, number, entry.scope, str(entry.WhichOneof("effect")), peer_of(entry), value)
-        )
+        steps.append(Step(entry.party, number, entry.scope, str(entry.WhichOneof("effect")), peer_of(entry), value))
 
     return collect

@@ -151,9 +151,7 @@ class Stage:
         for recorded in reader.rounds(self.round):
             self._check_inputs(recorded)
         if reader.torn:
-            log.warning(
-                "%s ends in a record that was cut short. Nothing depended on it; it is made again.", path
-            )
+            log.warning("%s ends in a record that was cut short. Nothing depended on it; it is made again.", path)
         self._journal = journal.Writer(path, reader.position, self._durable)
         self.outputs = Outputs(output, output_offset)
         reader.position = start

@@ -60,9 +60,7 @@ class Transcript:
                         raise ValueError
                     version = content["format"] if kind == "start" else FORMAT
                 except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                    raise VerificationError(
-                        f"{self.path}: record {self.chain.index} has been changed"
-                    ) from None
+                    raise VerificationError(f"{self.path}: record {self.chain.index} has been changed") from None
                 self.chain.verify(self.path, index, body, link)
                 if version != FORMAT:
                     raise InputError(f"{self.path} has format {version}; this release reads format {FORMAT}")
@@ -84,9 +82,7 @@ class Transcript:
                 if durable:
                     os.fsync(file.fileno())
         except OSError as error:
-            raise RunError(
-                f"the transcript cannot be written ({error.strerror}); mend that and start again"
-            ) from error
+            raise RunError(f"the transcript cannot be written ({error.strerror}); mend that and start again") from error
         self._offset += sum(map(len, self._lines))
         self._lines = []
 

@@ -32,9 +32,7 @@ class Table:
     def find(self, name: str) -> int:
         found = self.matches(name)
         if not found:
-            raise InputError(
-                f'{self.name} has no column "{name}"; {nearest(name, filter(None, self.header))}'
-            )
+            raise InputError(f'{self.name} has no column "{name}"; {nearest(name, filter(None, self.header))}')
         if len(found) > 1:
             raise InputError(f'{self.name} has {len(found)} columns called "{name}"')
         return found[0]
@@ -42,9 +40,7 @@ class Table:
     def error(self, row: int, column: int, problem: str) -> InputError:
         text = self.rows[row][column]
         what = f'"{text[:40]}"' if text else "an empty cell"
-        return InputError(
-            f'{self.name}, row {self.lines[row]}, column "{self.header[column]}": {what} {problem}'
-        )
+        return InputError(f'{self.name}, row {self.lines[row]}, column "{self.header[column]}": {what} {problem}')
 
     def texts(self, column: int) -> list[str]:
         return [row[column] for row in self.rows]

@@ -19,9 +19,7 @@ def small_powers(ring: Ring, bases: Residues, window: int) -> Residues:
         halfway = table[known // 2 : known // 2 + count]
         step = ring.multiply(halfway, halfway)
         table[known : known + count] = step
-        table[known + count : 2 * known] = ring.multiply(
-            table[count:known], step[np.arange(known - count) % count]
-        )
+        table[known + count : 2 * known] = ring.multiply(table[count:known], step[np.arange(known - count) % count])
     return table
 
 

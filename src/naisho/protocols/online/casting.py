@@ -38,12 +38,8 @@ def cast(request: Request) -> Cast:
     game, advice, outcomes = _from_table(request) if data.table is not None else _from_prices(request)
     rounds = request.rounds or len(outcomes)
     if rounds > len(outcomes):
-        raise InputError(
-            f'rounds is {rounds:,} and the data has {len(outcomes):,}; rounds = "all" plays them all'
-        )
-    inputs = {
-        name: dict(enumerate(values[:rounds], 1)) for name, values in {**advice, MARKET: outcomes}.items()
-    }
+        raise InputError(f'rounds is {rounds:,} and the data has {len(outcomes):,}; rounds = "all" plays them all')
+    inputs = {name: dict(enumerate(values[:rounds], 1)) for name, values in {**advice, MARKET: outcomes}.items()}
     game = game.model_copy(update={"horizon": None if request.follows else rounds})
     return Cast(_roles(list(advice)), game, inputs, rounds)
 
@@ -62,7 +58,7 @@ def _check(params: Params) -> None:
 def _game(request: Request, experts: int, **changes: Any) -> Game:
     follows = request.follows
     inherited = {"earlier_rounds": follows.rounds, "heirs": follows.heirs} if follows else {}
-    return Game(**(dict(request.params) | changes | inherited), experts=experts, horizon=None)
+    return Game.model_validate(dict(request.params) | changes | inherited | {"experts": experts, "horizon": None})
 
 
 def _roles(experts: Sequence[str]) -> dict[str, str]:
@@ -122,9 +118,7 @@ def _column(table: Table, column: int, game: Game, params: Params) -> list[Any]:
             except InputError as problem:
                 hint = ""
                 if value != "" and not (params.labels or params.range):
-                    hint = "; other values need " + (
-                        "params.labels or another loss" if game.labels else "params.range"
-                    )
+                    hint = "; other values need " + ("params.labels or another loss" if game.labels else "params.range")
                 raise table.error(row, column, f"{problem}{hint}") from None
     return [accepted[value] for value in cells]
 

@@ -38,9 +38,7 @@ def _rates(count: int, horizon: int) -> tuple[int, int]:
     """γ in units of 1 / ONE, and the halvings that a unit of gain is worth: γ / (N ln 2)."""
     squared = PRECISE.div(PRECISE.mul(count, PRECISE.log(count)), PRECISE.mul(PRECISE.expm1(1), horizon))
     gamma = min(ONE, int(PRECISE.mul(PRECISE.sqrt(squared), ONE)))
-    return gamma, int(
-        PRECISE.div((gamma << HALVING_BITS) // ONE**2, PRECISE.mul(count, PRECISE.const_log2()))
-    )
+    return gamma, int(PRECISE.div((gamma << HALVING_BITS) // ONE**2, PRECISE.mul(count, PRECISE.const_log2())))
 
 
 def chances(game: Game, gains: Sequence[int]) -> list[int]:
@@ -78,9 +76,7 @@ async def expert(me: Party, game: Game, state: Tally) -> Tally:
 
 def cast(request: Request) -> Cast:
     if request.params.live or request.follows:
-        raise InputError(
-            "exp3 needs a fixed horizon and every expert in every round; it has no live or successor runs"
-        )
+        raise InputError("exp3 needs a fixed horizon and every expert in every round; it has no live or successor runs")
     return casting.cast(request)
 
 

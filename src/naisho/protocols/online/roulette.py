@@ -112,9 +112,7 @@ async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str], b
         for _ in picks:
             trials += 1
             answers = (await me.receive(mixer, Trial)).answers
-            me.require(
-                _under(answers.ciphertext, key.public) and len(answers) == count, mixer, "a malformed trial"
-            )
+            me.require(_under(answers.ciphertext, key.public) and len(answers) == count, mixer, "a malformed trial")
             advice = [value % u for value in key.decrypt(answers) if value % u < game.codes]
             await me.send(mixer, Verdict(found=bool(advice)))
             if advice:
@@ -146,9 +144,7 @@ async def expert(me: Party, game: Game, state: Expert) -> Expert:
     return replace(state, loss=state.loss + await steps.suffer(me, game, advice))
 
 
-async def play(
-    me: Party, game: Game, state: Expert, experts: Sequence[str], advice: int, chance: int
-) -> None:
+async def play(me: Party, game: Game, state: Expert, experts: Sequence[str], advice: int, chance: int) -> None:
     """Answer batches of trials until the learner has its advice. `chance` is w_i / B."""
     count, i = len(experts), experts.index(me.name)
     rotations = Random(derive(state.shared_seed, me.nonce().hex()))
@@ -195,15 +191,9 @@ def _under(ciphertext: Ciphertext, key: PublicKey) -> bool:
 def disclosures(game: Game) -> list[Disclosure]:
     scale_leak = "the scale, whose changes give the leader's total loss but not its name"
     return [
-        Disclosure(
-            (LEARNER,), f"one expert's advice in each round, not whose; the number of trials; {scale_leak}"
-        ),
-        Disclosure(
-            (EXPERT,), f"{scale_leak}; the number of trials; that it was not drawn, if it declined them"
-        ),
-        Disclosure(
-            (LEARNER, EXPERT), "whom each trial named, so whose advice was drawn and, over time, the weights"
-        ),
+        Disclosure((LEARNER,), f"one expert's advice in each round, not whose; the number of trials; {scale_leak}"),
+        Disclosure((EXPERT,), f"{scale_leak}; the number of trials; that it was not drawn, if it declined them"),
+        Disclosure((LEARNER, EXPERT), "whom each trial named, so whose advice was drawn and, over time, the weights"),
         Disclosure((), "the number of trials, which estimates the sum of the weights over the scale"),
         *steps.disclosures(game),
     ]
@@ -213,18 +203,14 @@ def cost(game: Game, plan: Plan) -> Cost:
     # About 0.7 N trials, and half as many again that are answered and never released.
     count, trials = game.experts, max(1, 0.7 * game.experts)
     answers = 1.5 * trials * count
-    return Cost(
-        7 * count + 2 * trials, 2 * answers + trials, 520 * answers + 1000 * trials * (1 + count // 18)
-    )
+    return Cost(7 * count + 2 * trials, 2 * answers + trials, 520 * answers + 1000 * trials * (1 + count // 18))
 
 
 def caption_trial(game: Game, trial: Trial, key: PrivateKey | None) -> str:
     if key is None:
         return f"{len(trial.answers)} shuffled answers, encrypted"
     values = [value % field(game.codes) for value in key.decrypt(trial.answers)]
-    return ", ".join(
-        f"advice {game.decode(v)}" if v < game.codes else f"noise {v % 16**4:04x}…" for v in values
-    )
+    return ", ".join(f"advice {game.decode(v)}" if v < game.codes else f"noise {v % 16**4:04x}…" for v in values)
 
 
 def caption_picks(game: Game, sent: Picks, key: PrivateKey | None) -> str:

@@ -43,9 +43,7 @@ def scorer(bound: Callable[[Game, int], float]) -> Callable[[Game, History], Sco
         numbers = range(1, history.rounds + 1)
         predictions = [history.outputs[LEARNER][number] for number in numbers]
         outcomes = [history.inputs[MARKET][number] for number in numbers]
-        lost = (
-            game.loss_of(game.encode(p), game.encode(o)) for p, o in zip(predictions, outcomes, strict=True)
-        )
+        lost = (game.loss_of(game.encode(p), game.encode(o)) for p, o in zip(predictions, outcomes, strict=True))
         learner = np.array(list(accumulate(lost))) / ONE
         totals = np.cumsum(losses, axis=0) / ONE
         best = totals.min(axis=1)

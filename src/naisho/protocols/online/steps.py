@@ -73,9 +73,7 @@ async def attend(me: Party, game: Game) -> tuple[int | None, tuple[str, ...]]:
         await roll.send(LEARNER, Ready(value is not None))
         named = (await roll.receive(LEARNER, Attendance)).experts
         present = tuple(name for name in present if name in named)
-        me.require(
-            present == named and (value is not None or me.name not in named), LEARNER, "a false attendance"
-        )
+        me.require(present == named and (value is not None or me.name not in named), LEARNER, "a false attendance")
     return (game.encode(value) if me.name in present else None), present
 
 

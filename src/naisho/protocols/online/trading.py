@@ -34,7 +34,6 @@ def advice_and_outcomes(prices: Sequence[float]) -> tuple[dict[str, list[str]], 
     closes = [Fraction(repr(price)) for price in prices]
     days = range(1, len(closes))
     advice = {
-        name: [UP if rule(closes[max(0, day - MEMORY) : day]) else DOWN for day in days]
-        for name, rule in RULES.items()
+        name: [UP if rule(closes[max(0, day - MEMORY) : day]) else DOWN for day in days] for name, rule in RULES.items()
     }
     return advice, [UP if closes[day] > closes[day - 1] else DOWN for day in days]

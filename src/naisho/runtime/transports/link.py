@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-
 import asyncio
 import time
 from contextlib import suppress
+from typing import Any
 
 import grpc
 
@@ -42,9 +42,7 @@ class Link:
         await self._channel.close()
 
     async def _keep_up(self) -> None:
-        method = self._channel.stream_unary(
-            f"/{SERVICE}/{METHOD}", pb.Chunk.SerializeToString, pb.Goodbye.FromString
-        )
+        method = self._channel.stream_unary(f"/{SERVICE}/{METHOD}", pb.Chunk.SerializeToString, pb.Goodbye.FromString)
         pause = 0.02
         while True:
             # No wait_for_ready: it would hide a failed handshake behind a timeout.
@@ -67,7 +65,7 @@ class Link:
             self.down_since = self.down_since or time.monotonic()
             await asyncio.sleep(pause := min(2 * pause, 0.5))
 
-    async def _stream(self, call: grpc.aio.StreamUnaryCall[pb.Chunk, pb.Goodbye]) -> None:
+    async def _stream(self, call: grpc.aio.StreamUnaryCall[Any, pb.Goodbye]) -> None:
         self.down_since, self._queue = None, [self._host.backlog(self._peer)]
         while not call.done():
             parcels, self._queue, farewell = self._queue, [], self._farewell

@@ -89,11 +89,9 @@ class Service:
             server = listen(self.host.identity, self.host.cards.values(), self._address)
         except RuntimeError:
             raise InputError(
-                f"{self.host.name} cannot listen on {self._address}: the port is in use, or the address is not this machine's"
+                f"{self.host.name} cannot listen on {self._address}: the port is in use, or the address is not ours"
             ) from None
-        handler: Any = grpc.stream_unary_rpc_method_handler(
-            self._serve_link, None, pb.Goodbye.SerializeToString
-        )
+        handler: Any = grpc.stream_unary_rpc_method_handler(self._serve_link, None, pb.Goodbye.SerializeToString)
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, {METHOD: handler})])
         health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
         await server.start()
