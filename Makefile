@@ -3,13 +3,16 @@ BIN := .venv/bin
 PROTOS := $(wildcard proto/naisho/v1/*.proto)
 PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=$(1) $(PROTOS)
 
-.PHONY: demo test lint proto
+.PHONY: demo test test-machines lint proto
 
 demo: .venv/installed
 	$(BIN)/naisho run stocks
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+test-machines: .venv/installed-dev
+	$(BIN)/pytest -q -m machines
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from naisho.errors import NaishoError
 
 if TYPE_CHECKING:
-    from naisho.runner import check, replay, resume, run
+    from naisho.runner import check, replay, resume, run, status, stop, submit
 
-__all__ = ["NaishoError", "check", "replay", "resume", "run"]
+__all__ = ["NaishoError", "check", "replay", "resume", "run", "status", "stop", "submit"]
 
 
 def __getattr__(name: str) -> Any:

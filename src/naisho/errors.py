@@ -1,5 +1,6 @@
 """The errors that users see, split by whose fault they are. Each reads as one line."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -30,6 +31,11 @@ class RunError(NaishoError):
 
 class VerificationError(NaishoError):
     """A stored record that is not what was written."""
+
+
+def one_line(text: object) -> str:
+    """Text from a file or a peer, with nothing that a terminal would act on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -43,7 +43,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("data.table=none.csv", "none.csv: there is no such file"),
         ("data.outcome=outcom", 'advice.csv has no column "outcom"; did you mean "outcome"?'),
         ('data.experts=["trend", "trend"]', '"trend" is the name of two parties'),
-        ("data.prices=advice.csv", "exactly one of"),
+        ("data.prices=advice.csv", "only one of"),
         ("rounds=3", "rounds is 3 and the data has 2"),
         ("rounds=0", "rounds = 0: should be greater than or equal to 1"),
         ("key_bits=1024", "key_bits below 2048 needs insecure = true"),

@@ -39,9 +39,9 @@ def test_columns_of_a_table_over_grpc(tmp_path):
 @pytest.mark.parametrize(
     ("data", "params", "message"),
     [
-        ({"x": [1, 2], "a": [1, 2, 3]}, {}, "x has 2, a has 3"),
+        ({"x": [1, 2], "a": [1, 2, 3]}, {}, "3 values in a, where 2 are expected"),
         ({"x": 1, "a": 2}, {"dot": True}, "needs lists"),
-        ({"x": 101, "a": 2}, {"bound": 100}, "data.x exceeds params.bound"),
+        ({"x": 101, "a": 2}, {"bound": 100}, "an x that is not numbers within params.bound"),
         ({"x": "age", "a": 2}, {}, "no data.table"),
         ({"x": 1.5, "a": 2}, {"precision": 200}, "could need .* bits"),
     ],

@@ -1,13 +1,12 @@
 """The `naisho` command. Each subcommand imports what it needs, so that `--help` answers at once."""
 
-import re
 import signal
 import sys
 
 import typer
 
-from naisho.cli import running
-from naisho.errors import InputError, NaishoError
+from naisho.cli import deploying, running
+from naisho.errors import InputError, NaishoError, one_line
 
 app = typer.Typer(
     help="Parties who will not share their data learn from it together.",
@@ -17,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(running.app)
+app.add_typer(deploying.app)
 
 
 def main() -> None:
@@ -25,5 +25,5 @@ def main() -> None:
         app()
     except (NaishoError, OSError) as error:
         cause = "; ".join([str(error), *getattr(error, "__notes__", [])])
-        print("error:", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cause), file=sys.stderr)
+        print("error:", one_line(cause), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -79,57 +79,83 @@ class Settings(Params):
 
 async def alice(me: Party, settings: Settings) -> None:
     x = Plain(await me.input(), settings.bound, settings.precision)
-    await me.output(await share_as_alice(me, "bob", me.generate_key(), x))
+    await me.output(await share_as_alice(me, "bob", me.generate_key(), x), "share")
 
 
 async def bob(me: Party, settings: Settings) -> None:
-    a, y = (Plain(values, settings.bound, settings.precision) for values in await me.input())
-    await me.output(await share_as_bob(me, "alice", a, y, settings.dot))
+    a, y = (Plain(values, settings.bound, settings.precision) for values in (await me.input()).values())
+    await me.output(await share_as_bob(me, "alice", a, y, settings.dot), "share")
 
 
 class Data(Model):
-    """Each of x, a and y is a number, a list, or the name of a column of `table`."""
+    """Each of x, a and y is a number, a list, or the name of a column of `table`.
 
-    x: int | float | list[int | float] | str
-    a: int | float | list[int | float] | str
+    A scenario that gives only `length` leaves the values to Alice's and Bob's owners.
+    """
+
+    x: int | float | list[int | float] | str | None = None
+    a: int | float | list[int | float] | str | None = None
     y: int | float | list[int | float] | str = 0
+    length: int | None = Field(None, ge=1)
     table: str | None = None
     decimal: Literal[".", ","] | None = None
 
 
 def cast(request: Request) -> Cast:
-    data, params = request.data, request.params
+    data, params, inputs = request.data, request.params, {}
     values: dict[str, Any] = {"x": data.x, "a": data.a, "y": data.y}
+    if (data.x is None or data.a is None) and (data.x, data.a, data.length is None) != (None, None, False):
+        raise InputError("the scenario needs data.x and data.a, or else data.length alone")
     if columns := {name: column for name, column in values.items() if isinstance(column, str)}:
         if data.table is None:
             raise InputError(f"data.{next(iter(columns))} is text, which names a column, and there is no data.table")
         table = read_table(request.folder / data.table, list(columns.values()), data.decimal)
         values |= {name: table.numbers(table.find(column)) for name, column in columns.items()}
+    length = data.length or next((len(value) for value in values.values() if isinstance(value, list)), 1)
     precision = params.precision
     if precision is None:
-        precision = max(Plain(value, 2**4096).precision for value in values.values())
-    for name, value in values.items():
-        if np.any(np.abs(np.array(value, object)) > params.bound):
-            raise InputError(f"data.{name} exceeds params.bound, which is {params.bound}")
-    lengths = {name: len(value) for name, value in values.items() if isinstance(value, list)}
-    if params.dot and set(lengths) != {"x", "a"}:
-        raise InputError("a dot product needs lists for x and a, and one number for y")
-    if len(set(lengths.values())) > 1 or 0 in lengths.values():
-        raise InputError("the lists need one length, above 0: " + ", ".join(f"{k} has {n}" for k, n in lengths.items()))
+        precision = max(Plain(value or 0, 2**4096).precision for value in values.values())
+    settings = Settings(dot=params.dot, bound=params.bound, precision=precision, length=length)
     # A result is below 2 · length · bound², at twice the precision.
-    bits = (2 * max(lengths.values(), default=1) * (ceil(params.bound) << precision) ** 2).bit_length() + 2
+    bits = (2 * length * (ceil(params.bound) << precision) ** 2).bit_length() + 2
     if bits >= request.key_bits:
         raise InputError(f"ax + y could need {bits} bits; lower params.bound or params.precision, or raise key_bits")
-    settings = Settings(
-        dot=params.dot, bound=params.bound, precision=precision, length=max(lengths.values(), default=1)
-    )
-    inputs = {"alice": {1: values["x"]}, "bob": {1: [values["a"], values["y"]]}}
+    if data.x is not None:
+        try:
+            inputs = {"alice": {1: accept_x(settings, values["x"])}, "bob": {1: accept_a_y(settings, values)}}
+        except InputError as problem:
+            raise InputError(f"[data] {problem}") from None
     return Cast({"alice": "alice", "bob": "bob"}, settings, inputs)
+
+
+def accept_x(settings: Settings, value: Any) -> Any:
+    return _operand(settings, "x", value, listed=settings.dot or None)
+
+
+def accept_a_y(settings: Settings, value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict) or "a" not in value:
+        raise InputError('is not of the form {"a": ..., "y": ...}')
+    a = _operand(settings, "a", value["a"], listed=settings.dot or None)
+    return {"a": a, "y": _operand(settings, "y", value.get("y", 0), listed=False if settings.dot else None)}
+
+
+def _operand(settings: Settings, name: str, value: Any, listed: bool | None) -> Any:
+    try:
+        plain = Plain(value, settings.bound, None if settings.precision == 0 else settings.precision)
+    except InputError:
+        raise InputError(f"has an {name} that is not numbers within params.bound, which is {settings.bound}") from None
+    if plain.precision != settings.precision:
+        raise InputError(f"has fractions in {name}, and params.precision is 0")
+    if listed not in (None, bool(plain.shape)):
+        raise InputError("does not fit a dot product, which needs lists for x and a, and one number for y")
+    if plain.shape not in ((), (settings.length,)) or not plain.integers:
+        raise InputError(f"has {len(plain.integers)} values in {name}, where {settings.length or 'some'} are expected")
+    return value
 
 
 def twin(settings: Settings, history: History, random: Random) -> dict[str, dict[int, Any]]:
     """In the clear there are no shares, so both get ax + y itself."""
-    x, a, y = (np.array(value, object) for value in (history.inputs["alice"][1], *history.inputs["bob"][1]))
+    x, a, y = (np.array(value, object) for value in (history.inputs["alice"][1], *history.inputs["bob"][1].values()))
     value = np.array((a @ x if settings.dot else a * x) + y, object).tolist()
     return {"alice": {1: value}, "bob": {1: value}}
 
@@ -147,7 +173,7 @@ def cost(settings: Settings, plan: Plan) -> Cost:
 PROTOCOL = Protocol(
     summary="Alice and Bob get random shares of ax + y",
     version=1,
-    roles={"alice": Role(alice), "bob": Role(bob)},
+    roles={"alice": Role(alice, accept=accept_x), "bob": Role(bob, accept=accept_a_y)},
     schema=[pb.DESCRIPTOR],
     data=Data,
     params=Params,

@@ -1,6 +1,6 @@
 """Summaries and progress in a terminal. Users' text is always shown as text, never as markup."""
 
-import re
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,11 +12,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
+from naisho.errors import one_line
 from naisho.paillier.keys import SECURE_BITS
 from naisho.runner import Check, Result, Verdict
 from naisho.runner.checking import who_learns_what
+from naisho.runner.operating import Status
 from naisho.runner.walkthrough import Line, describe
 from naisho.runtime import Plan
+from naisho.runtime.folder import Agreement
 from naisho.runtime.protocol import protocol_of
 
 LOG_EVERY_SECONDS = 5
@@ -31,8 +34,13 @@ _VERBS = {
 }
 
 
+class PlainFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return one_line(super().formatMessage(record))
+
+
 def plain(value: object, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value)), style)
+    return Text(one_line(value), style)
 
 
 def say(value: object, style: str = "") -> None:
@@ -100,11 +108,32 @@ def show_result(result: Result) -> None:
     say(f"Verify it with: naisho replay {result.path}")
 
 
+def show_agreement(agreement: Agreement, check: Check) -> None:
+    show_check(check)
+    hosts = agreement.plan.hosts
+    rows = [
+        (card.host, card.address, card.fingerprint[:16], _names(hosts[card.host])) for card in agreement.roster.cards
+    ]
+    show_rows("Hosts: address, certificate, parties", rows)
+    say(f"Agreement {agreement.digest[:32]}. Compare this with the others, by a route that you trust.")
+
+
+def show_status(status: Status) -> None:
+    rows = [("state", status.state), ("round", status.round)]
+    rows += [("now", status.waiting)] if status.waiting else []
+    rows += [(f"cannot reach {host}", why) for host, why in status.unreachable.items()]
+    rows += [
+        (f"input of {party}", f"up to round {last}" if last else "none yet") for party, last in status.inputs.items()
+    ]
+    show_rows(status.host, rows)
+
+
 def show_check(check: Check) -> None:
     plan, estimate = check.plan, check.estimate
     rows = [*_facts(plan), ("rounds", "until stopped" if plan.rounds is None else f"{plan.rounds:,}")]
     rows += [(role, _names(names)) for role, names in plan.roles.items() if names != (role,)]
     rows += [(name, _figure(value)) for name, value in plan.settings.items() if value not in (None, [])]
+    rows += [("patience", f"{plan.patience:g} s")] + ([("follows", f"run {plan.follows.run}")] if plan.follows else [])
     show_rows(f"{plan.protocol}: valid", rows)
     _show_learns("Who learns what", check.learns)
     if estimate:

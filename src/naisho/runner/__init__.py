@@ -2,7 +2,8 @@
 
 from naisho.runner.checking import Check, check
 from naisho.runner.local import resume, run
+from naisho.runner.operating import Status, status, stop, submit
 from naisho.runner.results import Result
 from naisho.runner.verification import Verdict, replay
 
-__all__ = ["Check", "Result", "Verdict", "check", "replay", "resume", "run"]
+__all__ = ["Check", "Result", "Status", "Verdict", "check", "replay", "resume", "run", "status", "stop", "submit"]

@@ -13,18 +13,16 @@ from naisho import files
 from naisho.errors import InputError, NaishoError
 from naisho.randomness import derive
 from naisho.runner import planning, processes, results
+from naisho.runner.layout import THROWAWAY_DAYS, lay_out, refuse_existing
 from naisho.runner.record import PublicRecord
 from naisho.runner.results import Result
-from naisho.runtime.folder import Agreement, Folder, write_model
+from naisho.runtime.folder import Folder
 from naisho.runtime.host import Host
-from naisho.runtime.identity import Identity, Roster
-from naisho.runtime.inputs import Inputs
+from naisho.runtime.identity import Identity
 from naisho.runtime.transcript import NAME, Transcript
 from naisho.runtime.transports.memory import run_in_memory
 
 LOOPBACK = "127.0.0.1"
-# Long enough to resume an interrupted run.
-THROWAWAY_DAYS = 365
 
 # Called with the rounds done and the rounds in all.
 Progress = Callable[[int, int | None], None]
@@ -42,11 +40,10 @@ def run(
     """Run a scenario into a new folder. A `seed` makes the run repeatable, and so not private."""
     _check_transport(transport)
     draft = planning.draft(scenario, overrides, seed=seed)
-    if draft.plan.opening:
-        raise InputError(f"{draft.path.name} is a live scenario, whose inputs come later; use naisho deploy")
+    if draft.plan.opening or not draft.cast.inputs:
+        raise InputError(f"{draft.path.name} leaves the inputs to their owners; see naisho deploy and naisho propose")
     path = Path(out) if out is not None else _default_folder(draft.path.stem)
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path} exists already, and nothing is overwritten; choose another --out")
+    refuse_existing(path)
     with ExitStack() as held:
         first = draft.scenario.port if transport == "grpc" else None
         ports = [reserve_port(held, first + at if first else 0) for at in range(len(draft.plan.hosts))]
@@ -54,7 +51,7 @@ def run(
             Identity.generate(host, f"{LOOPBACK}:{port}", THROWAWAY_DAYS)
             for host, port in zip(draft.plan.hosts, ports, strict=True)
         ]
-        agreement = lay_out(path / "parties", draft, identities)
+        agreement = lay_out(draft, {path / "parties" / identity.card.host: identity for identity in identities})
         if seed is not None:
             for host in draft.plan.hosts:
                 files.create(path / "parties" / host / "seed", derive(b"", "not private", seed), private=True)
@@ -66,20 +63,6 @@ def resume(run: str | PathLike[str], *, transport: str = "grpc", progress: Progr
     """Go on with a local run that was interrupted. It ends as it would have without the break."""
     _check_transport(transport)
     return _play(Path(run), transport, progress)
-
-
-def lay_out(parties: Path, draft: planning.Draft, identities: list[Identity]) -> Agreement:
-    """A folder for each host, with its identity, the agreement, and the inputs of its own parties."""
-    plan = draft.plan
-    agreement = Agreement(plan=plan, roster=Roster(cards=tuple(identity.card for identity in identities)))
-    parties.mkdir(parents=True)
-    for identity in identities:
-        folder = Folder(parties / identity.card.host)
-        folder.install(identity)
-        write_model(folder / "agreement.json", agreement)
-        with closing(Inputs(folder / "inputs.db")) as inputs:
-            inputs.add({name: draft.cast.inputs.get(name, {}) for name in plan.hosts[identity.card.host]})
-    return agreement
 
 
 def reserve_port(held: ExitStack, port: int) -> int:
@@ -100,6 +83,8 @@ def reserve_port(held: ExitStack, port: int) -> int:
 def _play(path: Path, transport: str, progress: Progress | None) -> Result:
     record = PublicRecord(path)
     plan = record.plan
+    if not plan.simulation:
+        raise InputError(f"{path} is a deployment; start each host again with naisho party")
     folders = {host: Folder(path / "parties" / host) for host in plan.hosts}
     for folder in folders.values():
         if not folder.path.is_dir():

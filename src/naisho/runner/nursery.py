@@ -59,7 +59,9 @@ def _serve(folder: Folder, transcript: Path, failures: int) -> NoReturn:
     try:
         threading.Thread(target=_exit_with_caller, daemon=True).start()
         with closing(Host(folder, transcript=transcript)) as host:
-            asyncio.run(Service(host, on_failure=lambda cause: _tell(failures, cause)).run())
+            service = Service(host, host.identity.card.address)
+            service.on_failure = lambda cause: _tell(failures, cause)
+            asyncio.run(service.run())
         status = 0
     except Exception as error:
         _tell(

@@ -25,7 +25,7 @@ class Result:
     plan: Plan = field(repr=False)
     # The content of summary.json.
     summary: dict[str, Any]
-    # In a simulation: each party's outputs, by round.
+    # In a simulation: each party's main output in each round.
     outputs: dict[str, dict[int, Any]] = field(repr=False)
 
     @property
@@ -53,7 +53,9 @@ class Ledger:
                     self.messages[party, entry.sent.receiver] += 1
                     self.bytes[party, entry.sent.receiver] += entry.sent.size
                 elif effect in self._values:
-                    self._values[effect][party][recorded.begin.round] = getattr(entry, effect).SerializeToString()
+                    self._values[effect][party].setdefault(
+                        recorded.begin.round, getattr(entry, effect).SerializeToString()
+                    )
         # An output may be a ciphertext, whose key is in the last checkpoint.
         for checkpoint in recorded.end.checkpoints if recorded.end and recorded.begin.closing else ():
             for key in checkpoint.public_keys:

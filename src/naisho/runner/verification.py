@@ -12,13 +12,12 @@ from typing import Any
 
 from naisho.errors import InputError, VerificationError, nearest
 from naisho.runner import results
-from naisho.runner.record import PublicRecord, Round
+from naisho.runner.record import PublicRecord, Round, public_folder
 from naisho.runtime import Plan
 from naisho.runtime.folder import Folder
 from naisho.runtime.journal import Reader, RecordedRound
 from naisho.runtime.protocol import protocol_of
 from naisho.runtime.reenactment import Reenactment
-from naisho.runtime.transcript import NAME
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Evidence:
 
     def __init__(self, path: Path, party: str | None) -> None:
         alone = (path / "journal").exists() or (path / "seed").exists()
-        self.record = None if alone and not (path / NAME).exists() else PublicRecord(path)
+        self.record = None if alone and not public_folder(path) else PublicRecord(path)
         if alone:
             reader = Reader(path / "journal")
             self.folders = {reader.header.host: Folder(path)}
@@ -104,7 +103,7 @@ def replay(
     if absent := [name for name in plan.parties if name not in evidence.parties.get(plan.parties[name].host, ())]:
         verdict.unchecked.append(f"the journals of {_some(absent)}" + ("" if party else ", which are not here"))
     if record:
-        verdict.checked += _check_files(path, record, ledger)
+        verdict.checked += _check_files(record.folder, record, ledger)
     else:
         verdict.unchecked.append("the transcript, which is not here")
     return verdict

@@ -27,6 +27,7 @@ class Conductor:
         self._signatures: dict[str, str] = {}
         self.statuses: dict[str, pb.Status] = {}
         if not path.exists():
+            path.parent.mkdir(exist_ok=True)
             Transcript.create(path, agreement)
         self._transcript = Transcript(path)
         before = (0, b"")

@@ -25,16 +25,12 @@ class World(typing.Protocol):
 
     now: float
 
-    @property
-    def overtaken(self) -> bool:
-        """A later round has opened, so it is too late for this one's input."""
-
     def write(self, entry: pb.Entry) -> None: ...
     def commit(self) -> None: ...
     def post(self, envelope: host_pb2.Envelope) -> None: ...
     def mail(self, receiver: str, sender: str, scope: str, number: int) -> value_pb2.Typed | None: ...
-    def input(self, party: str) -> value_pb2.Value | None: ...
-    def output(self, party: str, value: Any) -> None: ...
+    def input(self, party: str, until: float | None) -> value_pb2.Value | None: ...
+    def output(self, party: str, name: str, value: Any) -> None: ...
     def publish(self, name: str, value: float) -> None: ...
 
 
@@ -45,7 +41,6 @@ class Driver:
         self.codec = Codec(plan.key_bits)
         self.figures = protocol.figures(settings)
         self.round = -1
-        self.has_output = False
         # What the role waits for; empty once its round is over.
         self.waits: list[Wait] = []
         # Told of each entry, and of the object that it stands for.
@@ -67,7 +62,7 @@ class Driver:
 
     def begin(self, begin: pb.Begin, recorded: Iterable[tuple[int, pb.Entry]], complete: bool) -> None:
         """Start a round. `recorded` are its numbered entries so far; `complete` says that no more may come."""
-        self.round, self.has_output, self._complete = begin.round, False, complete
+        self.round, self._complete = begin.round, complete
         self._recorded, self._hashes = defaultdict(deque), defaultdict(blake2b)
         for index, entry in recorded:
             self._recorded[entry.branch].append((index, entry))
@@ -86,7 +81,7 @@ class Driver:
         except VerificationError:
             raise
         except Exception as error:
-            raise RunError(f"{self.name} failed in round {self.round}: {_shareable(error)}") from error
+            raise RunError(f"{self.name} failed in round {self.round}: {shareable(error)}") from error
 
     def recall(self, branch: str, effect: str) -> pb.Entry | None:
         """The branch's next recorded entry, which must be of that effect; None past the journal's end."""
@@ -156,7 +151,7 @@ class Driver:
         return VerificationError(f"the journal of {self.name}, round {self.round}: {how}")
 
 
-def _shareable(error: Exception) -> str:
+def shareable(error: Exception) -> str:
     """The cause for other parties to read. An arbitrary exception's text may hold a secret."""
     if isinstance(error, NaishoError):
         return str(error)

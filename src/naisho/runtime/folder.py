@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import fcntl
 import os
+import time
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from naisho import files
 from naisho.errors import InputError
@@ -18,13 +21,31 @@ from naisho.runtime.plan import Model, Plan
 
 M = TypeVar("M", bound=Model)
 
+MAX_FILE_BYTES = 64 << 20
+
 
 class Agreement(Model):
     """What a host's owner approves: the plan, and who speaks for each host."""
 
-    format: int = 1
+    format: Literal[1] = 1
     plan: Plan
     roster: Roster
+
+    @model_validator(mode="after")
+    def _one_card_for_each_host(self) -> Agreement:
+        cards = self.roster.cards
+        for host in {*self.plan.hosts, *self.roster.by_host}:
+            count, wanted = sum(card.host == host for card in cards), int(host in self.plan.hosts)
+            if count != wanted:
+                raise ValueError(f"{host} has {count} cards in the roster, and the scenario needs {wanted}")
+        for what in ("certificate", "address"):
+            if len({getattr(card, what) for card in cards}) < len(cards):
+                raise ValueError(f"two hosts have the same {what}")
+        return self
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.model_dump_json().encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,11 @@ class Folder:
 
     def __truediv__(self, name: str) -> Path:
         return self.path / name
+
+    @property
+    def public(self) -> Path:
+        """Where a deployment's runner keeps the files that anyone may see."""
+        return self / "public"
 
     def install(self, identity: Identity) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -44,6 +70,8 @@ class Folder:
         return Identity(read_model(self / "card.json", Card), (self / "identity.key").read_bytes())
 
     def agreement(self) -> Agreement:
+        if (self / "card.json").exists() and not (self / "agreement.json").exists():
+            raise InputError(f"{self.path} has approved no scenario yet; see naisho approve")
         return read_model(self / "agreement.json", Agreement)
 
     def seed(self) -> bytes:
@@ -58,12 +86,25 @@ class Folder:
     def lock(self) -> IO[bytes]:
         """Held until closed, or until the process ends."""
         file = (self / "lock").open("ab")
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.close()
-            raise InputError(f"another process is running the host in {self.path}") from None
-        return file
+        # `is_running` holds the lock for a moment too.
+        for _ in range(10):
+            if _locks(file):
+                return file
+            time.sleep(0.05)
+        file.close()
+        raise InputError(f"another process is running the host in {self.path}")
+
+    def is_running(self) -> bool:
+        with (self / "lock").open("ab") as file:
+            return not _locks(file)
+
+
+def _locks(file: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def write_model(path: Path, model: Model) -> None:
@@ -72,7 +113,8 @@ def write_model(path: Path, model: Model) -> None:
 
 def read_model(path: Path, kind: type[M]) -> M:
     try:
-        return kind.model_validate_json(path.read_bytes())
+        with path.open("rb") as file:
+            return kind.model_validate_json(file.read(MAX_FILE_BYTES))
     except FileNotFoundError:
         raise InputError(f"{path} is missing") from None
     except ValidationError as error:

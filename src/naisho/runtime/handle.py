@@ -153,26 +153,17 @@ class Party:
     async def input(self, deadline: float | None = None) -> Any:
         """This round's private input, or None if it has not come within `deadline` seconds."""
         world, entry = self._driver.world, self._recall("input")
-        value = entry.input if entry else world.input(self.name)
-        until = None if deadline is None or entry else world.now + deadline
-        while value is None:
-            if until is not None and (world.now >= until or world.overtaken):
-                value = self._driver.codec.encode_value(None)
-            else:
-                await self._pause(Wait(input=True, until=until))
-                value = world.input(self.name)
+        until = None if deadline is None else world.now + deadline
+        while (value := entry.input if entry else world.input(self.name, until)) is None:
+            await self._pause(Wait(input=True, until=until))
         result = self._driver.codec.read(value)
         self._keep(result, input=value)
         return result
 
-    async def output(self, value: Any) -> None:
-        """Give this round's private result to the party's owner."""
-        self._check_turn()
-        if self._driver.has_output:
-            raise ProtocolError("a party gives one output in a round; put several values in a list or dict")
-        self._driver.has_output = True
-        self._keep(value, output=self._driver.codec.encode_value(value))
-        self._driver.world.output(self.name, value)
+    async def output(self, value: Any, name: str = "result") -> None:
+        """Give a private result to the party's owner. A round's first output is its main one."""
+        self._keep(value, output=self._driver.codec.encode_value(value), name=name)
+        self._driver.world.output(self.name, name, value)
 
     async def publish(self, name: str, value: float) -> None:
         """Put a figure that the protocol declares into the public transcript."""

@@ -17,18 +17,25 @@ from naisho.runtime.transcript import NAME
 from naisho.v1 import host_pb2 as pb
 
 
+class ReportedError(RunError):
+    """Another host's failure, in its words."""
+
+
 class Host:
     def __init__(self, folder: Folder, *, durable: bool = True, transcript: Path | None = None) -> None:
-        """Open a host's folder. The runner's transcript is in that folder unless another path is given."""
+        """Open a host's folder. The runner's transcript is under `public` there, unless another path is given."""
         self.folder, self.identity, agreement = folder, folder.identity(), folder.agreement()
         self.name, self.plan, self.cards = self.identity.card.host, agreement.plan, agreement.roster.by_host
+        self.agreement = agreement
         if self.name not in self.plan.hosts or self.cards[self.name].fingerprint != self.identity.card.fingerprint:
             raise InputError(f"this folder's identity, {self.identity.card}, is not in its agreement")
         with ExitStack() as undo:
             undo.enter_context(folder.lock())
             self.stage = Stage(folder, self.name, self.plan, durable)
             undo.callback(self.stage.close)
-            self.conductor = Conductor(transcript or folder / NAME, agreement, durable) if self.name == RUNNER else None
+            self.conductor = (
+                Conductor(transcript or folder.public / NAME, agreement, durable) if self.name == RUNNER else None
+            )
             self.close = undo.pop_all().close
         self.directive: pb.Directive | None = None
         self._signature = b""
@@ -53,7 +60,7 @@ class Host:
         if (parcel.HasField("status") and not self.conductor) or (parcel.failure and RUNNER not in (peer, self.name)):
             raise PermissionError(f"{self.name} is not the runner")
         if parcel.failure:
-            raise RunError(parcel.failure[:2000])
+            raise ReportedError(parcel.failure[:2000])
         for envelope in parcel.envelopes:
             self.stage.mailroom.accept(peer, envelope)
             self.stage.wake(envelope.receiver)

@@ -42,6 +42,12 @@ class Card(Model):
     def fingerprint(self) -> str:
         return fingerprint(self.certificate.encode())
 
+    @property
+    def listening_address(self) -> str:
+        """Loopback if the card says so. Otherwise every interface, since its address may be a gateway's."""
+        name, _, port = self.address.rpartition(":")
+        return self.address if name.startswith("127.") or name in ("localhost", "[::1]") else f"0.0.0.0:{port}"
+
     def __str__(self) -> str:
         expiry = self._parsed.not_valid_after_utc
         return f"{self.host} at {self.address} (certificate {self.fingerprint[:16]}, valid until {expiry:%Y-%m-%d})"

@@ -28,7 +28,9 @@ class Inputs:
                     row = (party, number, encoded.SerializeToString())
                     if self._database.execute("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)", row).rowcount:
                         added += 1
-                    elif self.get(party, number) != encoded:
+                    elif (stored := self.get(party, number)) == Value():
+                        raise InputError(f"round {number} has gone on without {party}; its deadline has passed")
+                    elif stored != encoded:
                         raise InputError(f"{party} already has another input for round {number}, which stands")
         return added
 
@@ -36,6 +38,16 @@ class Inputs:
         query = "SELECT value FROM inputs WHERE party = ? AND round = ?"
         row = self._database.execute(query, (party, number)).fetchone()
         return None if row is None else Value.FromString(row[0])
+
+    def close_round(self, party: str, number: int) -> Value | None:
+        """The input if it has just come; else None as a value, after which no other is accepted."""
+        with self._database:
+            self._database.execute("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)", (party, number, b""))
+        return self.get(party, number)
+
+    def last_round(self, party: str) -> int:
+        query = "SELECT coalesce(max(round), 0) FROM inputs WHERE party = ?"
+        return int(self._database.execute(query, (party,)).fetchone()[0])
 
     def close(self) -> None:
         self._database.close()

@@ -18,7 +18,7 @@ class Outputs:
     def __init__(self, path: Path, offset: int) -> None:
         self._path = path
         self._written = offset
-        self._pending = b"" if offset else csv_text([("round", "party", "value")]).encode()
+        self._pending = b"" if offset else csv_text([("round", "party", "name", "value")]).encode()
 
     @property
     def offset(self) -> int:
@@ -28,8 +28,8 @@ class Outputs:
     def pending(self) -> bool:
         return bool(self._pending)
 
-    def add(self, number: int, party: str, value: Any) -> None:
-        self._pending += csv_text([(number, party, cell(value))]).encode()
+    def add(self, number: int, party: str, name: str, value: Any) -> None:
+        self._pending += csv_text([(number, party, name, cell(value))]).encode()
 
     def flush(self) -> None:
         if self._pending:

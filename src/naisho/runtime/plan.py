@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from functools import cached_property
-from hashlib import sha256
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from naisho.paillier.keys import MAX_BITS, MIN_BITS
 
 RUNNER = "runner"
 
@@ -59,20 +60,16 @@ class Plan(Model):
     settings: dict[str, Any]
     parties: dict[str, Seat]
     # None: until a host's owner stops the run.
-    rounds: int | None
+    rounds: int | None = Field(ge=1, le=10**9)
     opening: Opening | None = None
     follows: Predecessor | None = None
-    key_bits: int
+    key_bits: int = Field(ge=MIN_BITS, le=MAX_BITS)
     # Seconds that a host may stay out of reach before the run ends.
     patience: float
     # One person holds every input and every folder.
     simulation: bool
     # The parties' seeds follow from a number that the user gave, so nothing is private.
     seeded: bool = False
-
-    @cached_property
-    def digest(self) -> str:
-        return sha256(self.model_dump_json().encode()).hexdigest()
 
     @cached_property
     def hosts(self) -> dict[str, tuple[str, ...]]:

@@ -33,6 +33,8 @@ class Role:
     finish: Callable[..., Awaitable[Any]] | None = None
     # Checks a value that the party's owner supplies while the run goes on: (settings, value) → input.
     accept: Callable[[Any, Any], Any] | None = None
+    # In a successor run, its input for round 0 is its main output from the closing round before.
+    inherits: bool = False
     # Its inputs are public, so the runner hosts it unless the scenario says otherwise.
     public: bool = False
 

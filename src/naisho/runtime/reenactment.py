@@ -20,19 +20,19 @@ class Step:
     round: int
     scope: str
     effect: str
-    # The other party of a message, or the name of a figure.
+    # The other party of a message, or the name of a figure or an output.
     peer: str
     value: Any
 
 
 def peer_of(entry: pb.Entry) -> str:
-    return entry.sent.receiver or entry.received.sender or entry.published.name
+    return entry.sent.receiver or entry.received.sender or entry.published.name or entry.name
 
 
 class _Nowhere:
     """The world of a finished round: nothing is asked of it, and nothing sent to it arrives."""
 
-    now, overtaken = 0.0, False
+    now = 0.0
 
     def _unreachable(self, *arguments: Any) -> NoReturn:
         raise AssertionError("the driver goes live only in a round that is not complete")

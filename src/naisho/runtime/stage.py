@@ -98,10 +98,6 @@ class Stage:
 
     # What the drivers see as their world.
 
-    @property
-    def overtaken(self) -> bool:
-        return self._granted > self.round
-
     def write(self, entry: pb.Entry) -> None:
         self.moves += 1
         self._journal.write(pb.Record(entry=entry))
@@ -119,14 +115,17 @@ class Stage:
     def mail(self, receiver: str, sender: str, scope: str, number: int) -> value_pb2.Typed | None:
         return self.mailroom.find(self.round, (receiver, sender, scope, number))
 
-    def input(self, party: str) -> value_pb2.Value | None:
+    def input(self, party: str, until: float | None) -> value_pb2.Value | None:
         value = self.inputs.get(party, self.round)
-        if value is None and not self._plan.opening:
+        if value is None and self._plan.simulation:
             raise ProtocolError("it has no input for this round")
+        # A host that is catching up does not sit out the deadlines of rounds that are over.
+        if value is None and until is not None and (self.now >= until or self._granted > self.round):
+            return self.inputs.close_round(party, self.round)
         return value
 
-    def output(self, party: str, value: Any) -> None:
-        self.outputs.add(self.round, party, value)
+    def output(self, party: str, name: str, value: Any) -> None:
+        self.outputs.add(self.round, party, name, value)
 
     def publish(self, name: str, value: float) -> None:
         self._report.figures[name] = value

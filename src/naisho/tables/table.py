@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Any
 
 from naisho.errors import InputError, nearest
 from naisho.tables import cells
+
+# A column with one of these names puts the rows in order.
+DATE_COLUMNS = ("date", "datetime", "timestamp", "time", "day", "round")
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,19 @@ class Table:
             numbers.append(value)
         return numbers
 
+    def values(self, column: int) -> list[Any]:
+        """Numbers if the whole column is numeric, and otherwise text."""
+        texts = self.texts(column)
+        if any(cells.number(text, ".") is None and cells.number(text, ",") is None for text in set(texts)):
+            return texts
+        return self.numbers(column)
+
+    def date_columns(self, besides: Collection[int]) -> list[int]:
+        return [at for name in DATE_COLUMNS for at in self.matches(name) if at not in besides]
+
+    def in_time_order(self, date_columns: Sequence[int]) -> Table:
+        return self.oldest_first(date_columns[0]) if date_columns else self
+
     def oldest_first(self, column: int) -> Table:
         """The rows in the order of a column of dates. Rows of one date keep their direction."""
         texts = self.texts(column)
@@ -80,7 +98,7 @@ class Table:
             return next(iter(self._marks))
         for row, text in enumerate(texts):
             if ("," in text or self._marks) and cells.number(text, ".") != cells.number(text, ","):
-                hint = 'set decimal = "." or "," under [data]'
+                hint = 'declare the decimal mark as "." or ","'
                 raise self.error(row, column, f"may have a decimal mark or a thousands separator; {hint}")
         return "."
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from naisho.v1 import value_pb2 as naisho_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14naisho/v1/host.proto\x12\tnaisho.v1\x1a\x15naisho/v1/value.proto\"#\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04last\x18\x02 \x01(\x08\"\t\n\x07Goodbye\"\x8d\x01\n\x06Parcel\x12&\n\tenvelopes\x18\x01 \x03(\x0b\x32\x13.naisho.v1.Envelope\x12\'\n\tdirective\x18\x02 \x01(\x0b\x32\x14.naisho.v1.Directive\x12!\n\x06status\x18\x03 \x01(\x0b\x32\x11.naisho.v1.Status\x12\x0f\n\x07\x66\x61ilure\x18\x04 \x01(\t\"}\n\x08\x45nvelope\x12\x0e\n\x06sender\x18\x01 \x01(\t\x12\x10\n\x08receiver\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\x04\x12\r\n\x05scope\x18\x04 \x01(\t\x12\x0e\n\x06number\x18\x05 \x01(\r\x12!\n\x07message\x18\x06 \x01(\x0b\x32\x10.naisho.v1.Typed\"v\n\tDirective\x12\x11\n\tunsettled\x18\x01 \x01(\x04\x12\x0f\n\x07granted\x18\x02 \x01(\x04\x12\x0f\n\x07\x63losing\x18\x03 \x01(\x04\x12!\n\x06\x65nding\x18\x04 \x01(\x0b\x32\x11.naisho.v1.Ending\x12\x11\n\tdismissed\x18\x05 \x01(\x08\"<\n\x06\x45nding\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x15\n\rprevious_link\x18\x02 \x01(\x0c\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\"\xaf\x01\n\x06Status\x12\"\n\x07reports\x18\x01 \x03(\x0b\x32\x11.naisho.v1.Report\x12\r\n\x05round\x18\x02 \x01(\x04\x12\x0f\n\x07waiting\x18\x03 \x01(\t\x12\r\n\x05stuck\x18\x04 \x01(\x08\x12\r\n\x05moves\x18\x05 \x01(\x04\x12\r\n\x05ready\x18\x06 \x01(\r\x12\x13\n\x0bready_round\x18\x07 \x01(\x04\x12\x0c\n\x04stop\x18\x08 \x01(\x08\x12\x11\n\tsignature\x18\t \x01(\x0c\"\x8f\x02\n\x06Report\x12\r\n\x05round\x18\x01 \x01(\x04\x12\x10\n\x08messages\x18\x02 \x01(\x04\x12\r\n\x05\x62ytes\x18\x03 \x01(\x04\x12\x13\n\x0b\x66inished_at\x18\x04 \x01(\x01\x12/\n\x07\x66igures\x18\x05 \x03(\x0b\x32\x1e.naisho.v1.Report.FiguresEntry\x12/\n\x07\x64igests\x18\x06 \x03(\x0b\x32\x1e.naisho.v1.Report.DigestsEntry\x1a.\n\x0c\x46iguresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a.\n\x0c\x44igestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x32\x36\n\x04Host\x12.\n\x04Link\x12\x10.naisho.v1.Chunk\x1a\x12.naisho.v1.Goodbye(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14naisho/v1/host.proto\x12\tnaisho.v1\x1a\x15naisho/v1/value.proto\"4\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04last\x18\x02 \x01(\x08\x12\x0f\n\x07goodbye\x18\x03 \x01(\x08\"\t\n\x07Goodbye\"\x8d\x01\n\x06Parcel\x12&\n\tenvelopes\x18\x01 \x03(\x0b\x32\x13.naisho.v1.Envelope\x12\'\n\tdirective\x18\x02 \x01(\x0b\x32\x14.naisho.v1.Directive\x12!\n\x06status\x18\x03 \x01(\x0b\x32\x11.naisho.v1.Status\x12\x0f\n\x07\x66\x61ilure\x18\x04 \x01(\t\"}\n\x08\x45nvelope\x12\x0e\n\x06sender\x18\x01 \x01(\t\x12\x10\n\x08receiver\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\x04\x12\r\n\x05scope\x18\x04 \x01(\t\x12\x0e\n\x06number\x18\x05 \x01(\r\x12!\n\x07message\x18\x06 \x01(\x0b\x32\x10.naisho.v1.Typed\"v\n\tDirective\x12\x11\n\tunsettled\x18\x01 \x01(\x04\x12\x0f\n\x07granted\x18\x02 \x01(\x04\x12\x0f\n\x07\x63losing\x18\x03 \x01(\x04\x12!\n\x06\x65nding\x18\x04 \x01(\x0b\x32\x11.naisho.v1.Ending\x12\x11\n\tdismissed\x18\x05 \x01(\x08\"<\n\x06\x45nding\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x15\n\rprevious_link\x18\x02 \x01(\x0c\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\"\xaf\x01\n\x06Status\x12\"\n\x07reports\x18\x01 \x03(\x0b\x32\x11.naisho.v1.Report\x12\r\n\x05round\x18\x02 \x01(\x04\x12\x0f\n\x07waiting\x18\x03 \x01(\t\x12\r\n\x05stuck\x18\x04 \x01(\x08\x12\r\n\x05moves\x18\x05 \x01(\x04\x12\r\n\x05ready\x18\x06 \x01(\r\x12\x13\n\x0bready_round\x18\x07 \x01(\x04\x12\x0c\n\x04stop\x18\x08 \x01(\x08\x12\x11\n\tsignature\x18\t \x01(\x0c\"\x8f\x02\n\x06Report\x12\r\n\x05round\x18\x01 \x01(\x04\x12\x10\n\x08messages\x18\x02 \x01(\x04\x12\r\n\x05\x62ytes\x18\x03 \x01(\x04\x12\x13\n\x0b\x66inished_at\x18\x04 \x01(\x01\x12/\n\x07\x66igures\x18\x05 \x03(\x0b\x32\x1e.naisho.v1.Report.FiguresEntry\x12/\n\x07\x64igests\x18\x06 \x03(\x0b\x32\x1e.naisho.v1.Report.DigestsEntry\x1a.\n\x0c\x46iguresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a.\n\x0c\x44igestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x32\x36\n\x04Host\x12.\n\x04Link\x12\x10.naisho.v1.Chunk\x1a\x12.naisho.v1.Goodbye(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,25 +37,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REPORT_DIGESTSENTRY']._loaded_options = None
   _globals['_REPORT_DIGESTSENTRY']._serialized_options = b'8\001'
   _globals['_CHUNK']._serialized_start=58
-  _globals['_CHUNK']._serialized_end=93
-  _globals['_GOODBYE']._serialized_start=95
-  _globals['_GOODBYE']._serialized_end=104
-  _globals['_PARCEL']._serialized_start=107
-  _globals['_PARCEL']._serialized_end=248
-  _globals['_ENVELOPE']._serialized_start=250
-  _globals['_ENVELOPE']._serialized_end=375
-  _globals['_DIRECTIVE']._serialized_start=377
-  _globals['_DIRECTIVE']._serialized_end=495
-  _globals['_ENDING']._serialized_start=497
-  _globals['_ENDING']._serialized_end=557
-  _globals['_STATUS']._serialized_start=560
-  _globals['_STATUS']._serialized_end=735
-  _globals['_REPORT']._serialized_start=738
-  _globals['_REPORT']._serialized_end=1009
-  _globals['_REPORT_FIGURESENTRY']._serialized_start=915
-  _globals['_REPORT_FIGURESENTRY']._serialized_end=961
-  _globals['_REPORT_DIGESTSENTRY']._serialized_start=963
-  _globals['_REPORT_DIGESTSENTRY']._serialized_end=1009
-  _globals['_HOST']._serialized_start=1011
-  _globals['_HOST']._serialized_end=1065
+  _globals['_CHUNK']._serialized_end=110
+  _globals['_GOODBYE']._serialized_start=112
+  _globals['_GOODBYE']._serialized_end=121
+  _globals['_PARCEL']._serialized_start=124
+  _globals['_PARCEL']._serialized_end=265
+  _globals['_ENVELOPE']._serialized_start=267
+  _globals['_ENVELOPE']._serialized_end=392
+  _globals['_DIRECTIVE']._serialized_start=394
+  _globals['_DIRECTIVE']._serialized_end=512
+  _globals['_ENDING']._serialized_start=514
+  _globals['_ENDING']._serialized_end=574
+  _globals['_STATUS']._serialized_start=577
+  _globals['_STATUS']._serialized_end=752
+  _globals['_REPORT']._serialized_start=755
+  _globals['_REPORT']._serialized_end=1026
+  _globals['_REPORT_FIGURESENTRY']._serialized_start=932
+  _globals['_REPORT_FIGURESENTRY']._serialized_end=978
+  _globals['_REPORT_DIGESTSENTRY']._serialized_start=980
+  _globals['_REPORT_DIGESTSENTRY']._serialized_end=1026
+  _globals['_HOST']._serialized_start=1028
+  _globals['_HOST']._serialized_end=1082
 # @@protoc_insertion_point(module_scope)

@@ -41,7 +41,7 @@ class Begin(_message.Message):
     def __init__(self, round: _Optional[int] = ..., closing: _Optional[bool] = ...) -> None: ...
 
 class Entry(_message.Message):
-    __slots__ = ("party", "scope", "sent", "received", "gathered", "input", "output", "recorded", "published", "branch")
+    __slots__ = ("party", "scope", "sent", "received", "gathered", "input", "output", "recorded", "published", "branch", "name")
     PARTY_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     SENT_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +52,7 @@ class Entry(_message.Message):
     RECORDED_FIELD_NUMBER: _ClassVar[int]
     PUBLISHED_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
     party: str
     scope: str
     sent: Sent
@@ -62,7 +63,8 @@ class Entry(_message.Message):
     recorded: _value_pb2.Value
     published: Published
     branch: str
-    def __init__(self, party: _Optional[str] = ..., scope: _Optional[str] = ..., sent: _Optional[_Union[Sent, _Mapping]] = ..., received: _Optional[_Union[Received, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., input: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., output: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., recorded: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., published: _Optional[_Union[Published, _Mapping]] = ..., branch: _Optional[str] = ...) -> None: ...
+    name: str
+    def __init__(self, party: _Optional[str] = ..., scope: _Optional[str] = ..., sent: _Optional[_Union[Sent, _Mapping]] = ..., received: _Optional[_Union[Received, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., input: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., output: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., recorded: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., published: _Optional[_Union[Published, _Mapping]] = ..., branch: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Sent(_message.Message):
     __slots__ = ("receiver", "type", "size", "digest")

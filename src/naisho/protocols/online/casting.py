@@ -14,8 +14,6 @@ from naisho.runtime import Cast, Model, Opening, Request
 from naisho.tables import Table, label_key, read_table
 
 SAMPLE_PRICES = "sample:goog"
-# A column with one of these names orders the rows, and is no expert.
-DATE_COLUMNS = ("date", "datetime", "timestamp", "time", "day", "round")
 
 
 class Data(Model):
@@ -31,17 +29,16 @@ class Data(Model):
 def cast(request: Request) -> Cast:
     data, params = request.data, request.params
     _check(params)
-    if sum(source is not None for source in (data.table, data.prices, params.live)) != 1:
-        raise InputError("the scenario needs exactly one of data.table, data.prices and [params.live]")
-    if params.live:
-        return _live(request)
+    if sum(source is not None for source in (data.table, data.prices, params.live)) > 1:
+        raise InputError("the scenario may have only one of data.table, data.prices and [params.live]")
+    if data.table is None and data.prices is None:
+        return _by_name(request)
     game, advice, outcomes = _from_table(request) if data.table is not None else _from_prices(request)
     rounds = request.rounds or len(outcomes)
     if rounds > len(outcomes):
         raise InputError(f'rounds is {rounds:,} and the data has {len(outcomes):,}; rounds = "all" plays them all')
     inputs = {name: dict(enumerate(values[:rounds], 1)) for name, values in {**advice, MARKET: outcomes}.items()}
-    game = game.model_copy(update={"horizon": None if request.follows else rounds})
-    return Cast(_roles(list(advice)), game, inputs, rounds)
+    return Cast(_roles(list(advice)), _with_horizon(request, game, rounds), inputs, rounds)
 
 
 def _check(params: Params) -> None:
@@ -70,17 +67,23 @@ def _roles(experts: Sequence[str]) -> dict[str, str]:
     return roles
 
 
-def _live(request: Request) -> Cast:
-    experts, params = request.data.experts, request.params
-    if not experts:
-        raise InputError("a live run needs the experts' names in data.experts")
-    quorum = params.live.quorum or len(experts) // 2 + 1
-    if quorum > len(experts):
-        raise InputError(f"params.live.quorum is {quorum}, and there are {len(experts)} experts")
+def _by_name(request: Request) -> Cast:
+    """Each party's owner will supply its inputs."""
+    experts, params, live, opening = request.data.experts, request.params, request.params.live, None
+    if not experts or not (live or request.rounds):
+        raise InputError("the scenario needs data.table or data.prices; or data.experts, with rounds or [params.live]")
+    if live:
+        opening = Opening(parties=experts, quorum=live.quorum or len(experts) // 2 + 1)
+        if opening.quorum > len(experts):
+            raise InputError(f"params.live.quorum is {opening.quorum}, and there are {len(experts)} experts")
+        live = live.model_copy(update={"quorum": opening.quorum})
     labels = params.labels or ((0, 1) if params.loss == "zero-one" else None)
-    game = _game(request, len(experts), labels=labels, live=params.live.model_copy(update={"quorum": quorum}))
-    game = game.model_copy(update={"horizon": None if request.follows else request.rounds})
-    return Cast(_roles(experts), game, {}, request.rounds, Opening(parties=experts, quorum=quorum))
+    game = _game(request, len(experts), labels=labels, live=live)
+    return Cast(_roles(experts), _with_horizon(request, game, request.rounds), {}, request.rounds, opening)
+
+
+def _with_horizon(request: Request, game: Game, rounds: int | None) -> Game:
+    return game.model_copy(update={"horizon": None if request.follows else rounds})
 
 
 def _from_table(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any]]:
@@ -151,11 +154,11 @@ def _dated(request: Request, file: str, needed: str) -> tuple[Table, list[int]]:
     data = request.data
     table = read_table(request.folder / file, [needed], data.decimal)
     used = {at for name in (needed, *(data.experts or ())) for at in table.matches(name)}
-    dates = [at for name in DATE_COLUMNS for at in table.matches(name) if at not in used]
+    dates = table.date_columns(besides=used)
     if data.date == "":
         return table, dates
     dates = ([table.find(data.date)] if data.date else []) + dates
     try:
-        return (table.oldest_first(dates[0]) if dates else table), dates
+        return table.in_time_order(dates), dates
     except InputError as error:
         raise InputError(f'{error}; data.date = "" keeps the order of the file') from None

@@ -79,7 +79,7 @@ async def attend(me: Party, game: Game) -> tuple[int | None, tuple[str, ...]]:
 
 async def predict(me: Party, game: Game, prediction: int | None) -> int:
     """Give the prediction, hear the outcome, and return the loss."""
-    await me.output(None if prediction is None else game.decode(prediction))
+    await me.output(None if prediction is None else game.decode(prediction), "prediction")
     if game.share_forecast:
         await me.scope("forecast").send(me.parties(EXPERT), Forecast(prediction))
     await me.scope("outcome").send(MARKET, Predicted(void=prediction is None))
@@ -90,7 +90,7 @@ async def suffer(me: Party, game: Game, advice: int | None) -> int:
     """Hear the outcome, and return this expert's loss."""
     if game.share_forecast:
         code = checked(me, game, LEARNER, (await me.scope("forecast").receive(LEARNER, Forecast)).code)
-        await me.output(None if code is None else game.decode(code))
+        await me.output(None if code is None else game.decode(code), "prediction")
     return await _loss(me, game, advice)
 
 
@@ -103,7 +103,7 @@ async def tell_outcome(me: Party, game: Game) -> None:
 
 async def give_total(me: Party, game: Game, state: Any) -> None:
     """Each party's last output is its total loss, which a successor run inherits."""
-    await me.output(state.loss / ONE)
+    await me.output(state.loss / ONE, "total_loss")
 
 
 async def start_tally(me: Party, game: Game) -> Tally:
@@ -124,8 +124,8 @@ async def _loss(me: Party, game: Game, code: int | None) -> int:
 
 def roles(learner: Any, learner_setup: Any, expert: Any, expert_setup: Any) -> dict[str, Role]:
     return {
-        LEARNER: Role(learner, learner_setup, give_total),
-        EXPERT: Role(expert, expert_setup, give_total, accept=Game.accept),
+        LEARNER: Role(learner, learner_setup, give_total, inherits=True),
+        EXPERT: Role(expert, expert_setup, give_total, accept=Game.accept, inherits=True),
         MARKET: Role(tell_outcome, accept=Game.accept, public=True),
     }
 

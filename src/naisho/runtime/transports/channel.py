@@ -1,9 +1,13 @@
 """gRPC channels and servers as naisho sets them up: mutual TLS with pinned certificates."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from naisho.errors import InputError
+from naisho.runtime.folder import Agreement
 from naisho.runtime.handle import MAX_MESSAGE_BYTES
 from naisho.runtime.identity import TLS_NAME, Card, Identity
 from naisho.v1 import host_pb2 as pb
@@ -41,8 +45,8 @@ def dial(identity: Identity, peer: Card) -> grpc.aio.Channel:
     return grpc.aio.secure_channel(f"dns:///{peer.address}", credentials, options)
 
 
-def listen(identity: Identity, callers: Iterable[Card], address: str) -> grpc.aio.Server:
-    """A server that only the holders of these cards can reach. Raises RuntimeError if the port is taken."""
+async def listen(identity: Identity, agreement: Agreement, address: str, link: Any = None) -> grpc.aio.Server:
+    """A running server that only the agreement's hosts can reach. It is healthy under that one's digest."""
     options = [
         *_KEEPALIVE,
         # Otherwise a second server binds the same port without an error.
@@ -52,11 +56,35 @@ def listen(identity: Identity, callers: Iterable[Card], address: str) -> grpc.ai
     server = grpc.aio.server(options=options)
     credentials = grpc.ssl_server_credentials(
         [(identity.private_pem, identity.card.certificate.encode())],
-        root_certificates="".join(card.certificate for card in callers).encode(),
+        root_certificates="".join(card.certificate for card in agreement.roster.cards).encode(),
         require_client_auth=True,
     )
-    server.add_secure_port(address, credentials)
+    try:
+        server.add_secure_port(address, credentials)
+    except RuntimeError:
+        raise InputError(
+            f"{identity.card.host} cannot listen on {address}: the port is in use, or the address is not this machine's"
+        ) from None
+    if link:
+        handler: Any = grpc.stream_unary_rpc_method_handler(link, None, pb.Goodbye.SerializeToString)
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, {METHOD: handler})])
+    checks = health.aio.HealthServicer()
+    await checks.set(agreement.digest, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    await server.start()
     return server
+
+
+def explain(details: str | None) -> str:
+    """Why a call failed, in gRPC's words, after a plain reading of them where there is one."""
+    details = details or "the connection was closed"
+    if "CERTIFICATE_VERIFY_FAILED" in details:
+        return "it does not show the certificate of its card; it may have been made anew"
+    if "Connection refused" in details:
+        return "nothing is listening there"
+    if "failed to connect" in details and any(sign in details for sign in ("Socket closed", "ALERT", "reset by peer")):
+        return "it hung up after the handshake; its roster may lack this host's certificate"
+    return details
 
 
 def chunks(parcels: Iterable[pb.Parcel]) -> Iterator[pb.Chunk]:

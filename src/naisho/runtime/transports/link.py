@@ -10,14 +10,14 @@ from typing import Any
 import grpc
 
 from naisho.runtime.host import Host
-from naisho.runtime.transports.channel import METHOD, SERVICE, chunks, dial
+from naisho.runtime.transports.channel import METHOD, SERVICE, chunks, dial, explain
 from naisho.v1 import host_pb2 as pb
 
 
 class Link:
     def __init__(self, host: Host, peer: str, process: str) -> None:
         self._host, self._peer = host, peer
-        self._metadata = (("naisho-plan", host.plan.digest), ("naisho-process", process))
+        self._metadata = (("naisho-agreement", host.agreement.digest), ("naisho-process", process))
         self._channel = dial(host.identity, host.cards[peer])
         self._queue: list[pb.Parcel] = []
         self._wake = asyncio.Event()
@@ -57,7 +57,7 @@ class Link:
                         return
                 await call
             except (grpc.aio.AioRpcError, asyncio.InvalidStateError):
-                self.trouble = await call.details() or "the connection was closed"
+                self.trouble = explain(await call.details())
                 if self._farewell is not None and self.down_since is None:
                     return
             finally:
@@ -73,6 +73,7 @@ class Link:
             for chunk in chunks(parcels if farewell is None else [*parcels, farewell]):
                 await call.write(chunk)
             if farewell is not None:
+                await call.write(pb.Chunk(goodbye=True))
                 await call.done_writing()
                 return
             await self._wake.wait()

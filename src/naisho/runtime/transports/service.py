@@ -11,34 +11,31 @@ from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
-from grpc_health.v1 import health, health_pb2_grpc
 
-from naisho.errors import InputError, NaishoError, PeerError, RunError
-from naisho.runtime.host import Host
+from naisho.errors import PeerError, RunError
+from naisho.runtime.driver import shareable
+from naisho.runtime.host import Host, ReportedError
 from naisho.runtime.identity import fingerprint
 from naisho.runtime.plan import RUNNER
-from naisho.runtime.transports.channel import MAX_PARCEL_BYTES, METHOD, SERVICE, listen
+from naisho.runtime.transports.channel import CHUNK_BYTES, MAX_PARCEL_BYTES, listen
 from naisho.runtime.transports.link import Link
 from naisho.v1 import host_pb2 as pb
 
 TICK_SECONDS = 0.2
 TICKS_PER_HEARTBEAT = 5
 FAREWELL_SECONDS = 5.0
+# A host that has signed has all its results. It may merely have missed its dismissal.
+SIGNED_PATIENCE_SECONDS = 120.0
 
 log = logging.getLogger("naisho")
 
 
 class Service:
-    def __init__(
-        self,
-        host: Host,
-        address: str | None = None,
-        watch: Callable[[], None] = lambda: None,
-        on_failure: Callable[[str], None] = lambda cause: None,
-    ) -> None:
-        """`address` is where to listen, if not at the card's. `watch` is called at each tick."""
-        self._on_failure = on_failure
-        self.host, self._address, self._watch = host, address or host.cards[host.name].address, watch
+    def __init__(self, host: Host, address: str) -> None:
+        self.host, self.address = host, address
+        # Called at each tick; and at a failure, with the cause that the other hosts are told.
+        self.watch: Callable[[], None] = lambda: None
+        self.on_failure: Callable[[str], None] = lambda cause: None
         self.links: dict[str, Link] = {}
         self._process = secrets.token_hex(8)
         self._by_fingerprint = {card.fingerprint: name for name, card in host.cards.items()}
@@ -46,6 +43,7 @@ class Service:
         self._streams: dict[str, tuple[str, asyncio.Task[Any] | None]] = {}
         self._heard: dict[str, float] = {}
         self._last_move = (0, time.monotonic())
+        self._last_refusal = ""
         self._pump_due = False
 
     async def run(self) -> None:
@@ -54,7 +52,7 @@ class Service:
         for card in host.cards.values():
             card.check_dates()
         self._outcome: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        server = await self._start_server()
+        server = await listen(host.identity, host.agreement, self.address, self._serve_link)
         farewell, grace = pb.Parcel(), 0.2
         try:
             for peer in host.plan.hosts.keys() - {RUNNER} if host.conductor else [RUNNER]:
@@ -68,9 +66,9 @@ class Service:
             grace = FAREWELL_SECONDS if host.conductor else grace
         except Exception as error:
             host.log_failure(error)
-            shareable = isinstance(error, NaishoError)
-            farewell.failure = str(error) if shareable else f"{host.name} failed with {type(error).__name__}"
-            self._on_failure(farewell.failure)
+            named = isinstance(error, ReportedError) or str(error).startswith((host.name, *host.stage.drivers))
+            farewell.failure = shareable(error) if named else f"at {host.name}: {shareable(error)}"
+            self.on_failure(farewell.failure)
             grace = 1.0
             raise
         finally:
@@ -84,19 +82,6 @@ class Service:
             )
             await server.stop(grace=0.2)
 
-    async def _start_server(self) -> grpc.aio.Server:
-        try:
-            server = listen(self.host.identity, self.host.cards.values(), self._address)
-        except RuntimeError:
-            raise InputError(
-                f"{self.host.name} cannot listen on {self._address}: the port is in use, or the address is not ours"
-            ) from None
-        handler: Any = grpc.stream_unary_rpc_method_handler(self._serve_link, None, pb.Goodbye.SerializeToString)
-        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, {METHOD: handler})])
-        health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
-        await server.start()
-        return server
-
     async def _serve_link(self, chunks: AsyncIterator[bytes], context: Any) -> pb.Goodbye:
         metadata = dict(context.invocation_metadata())
         peer = self._by_fingerprint.get(fingerprint(context.auth_context()["x509_pem_cert"][0]), "")
@@ -104,34 +89,44 @@ class Service:
         try:
             if peer in ("", self.host.name):
                 raise PermissionError("the caller's certificate is not that of another host in the roster")
-            if metadata.get("naisho-plan") != self.host.plan.digest:
-                raise PermissionError(f"{peer} and {self.host.name} do not hold the same scenario and run")
+            if metadata.get("naisho-agreement") != self.host.agreement.digest:
+                raise PermissionError(f"{peer} and {self.host.name} do not hold the same scenario, roster and run")
             other_process, other_reader = self._streams.get(peer, (process, None))
             if other_process != process:
                 raise PermissionError(f"another copy of {peer} is connected to {self.host.name}")
             if other_reader:
                 other_reader.cancel()
             self._streams[peer] = mine = (process, asyncio.current_task())
+            parted = False
             try:
                 await context.send_initial_metadata((("naisho-accepted", "1"),))
-                await self._read(peer, chunks)
+                parted = await self._read(peer, chunks)
             finally:
+                if not parted and not self._outcome.done():
+                    log.info("the link from %s broke off: it is down, cut off, or sent too large a chunk", peer)
                 if self._streams.get(peer) is mine:
                     del self._streams[peer]
         except PermissionError as refusal:
+            if str(refusal) != self._last_refusal:
+                self._last_refusal = str(refusal)
+                log.warning("refused a link: %s", refusal)
             await context.abort(grpc.StatusCode.PERMISSION_DENIED, str(refusal))
         except Exception as error:
             self._end(error)
         return pb.Goodbye()
 
-    async def _read(self, peer: str, chunks: AsyncIterator[bytes]) -> None:
+    async def _read(self, peer: str, chunks: AsyncIterator[bytes]) -> bool:
+        """True if the peer said goodbye."""
         data = bytearray()
         try:
             async for serialised in chunks:
                 chunk = pb.Chunk.FromString(serialised)
+                if chunk.goodbye:
+                    return True
                 data += chunk.data
-                if len(data) > MAX_PARCEL_BYTES:
-                    raise PeerError(f"{peer} sent a parcel over the limit of {MAX_PARCEL_BYTES:,} bytes")
+                if len(chunk.data) > CHUNK_BYTES or len(data) > MAX_PARCEL_BYTES:
+                    limits = f"{CHUNK_BYTES:,} bytes for a chunk and {MAX_PARCEL_BYTES:,} for a parcel"
+                    raise PeerError(f"{peer} sent more than the limit of {limits}")
                 if chunk.last and not self._outcome.done():
                     self.host.accept(peer, pb.Parcel.FromString(bytes(data)))
                     self._heard[peer] = time.monotonic()
@@ -142,6 +137,7 @@ class Service:
                         asyncio.get_running_loop().call_soon(self._guarded, self._pump)
         except DecodeError:
             raise PeerError(f"{peer} sent a parcel that is not valid protobuf") from None
+        return False
 
     def _link(self, peer: str) -> Link:
         if peer not in self.links:
@@ -159,13 +155,15 @@ class Service:
         self._pump(tick=True, heartbeat=heartbeat)
         if self._outcome.done():
             return
-        self._watch()
+        self.watch()
         host, now = self.host, time.monotonic()
         for peer, link in self.links.items():
-            if link.down_since is not None and now - link.down_since > host.plan.patience:
-                if host.has_signed and not host.conductor:
-                    self._end(None)
-                    return
+            away = 0 if link.down_since is None else now - link.down_since
+            if peer == RUNNER and away > min(host.plan.patience, SIGNED_PATIENCE_SECONDS) and host.has_signed:
+                log.warning("%s has finished and signed, and the runner is gone", host.name)
+                self._end(None)
+                return
+            if away > host.plan.patience and (host.conductor or not host.has_signed):
                 raise RunError(
                     f"{host.name} could not reach {host.cards[peer]} for {host.plan.patience:g} s: {link.trouble}"
                 )

@@ -1,0 +1,32 @@
+"""Making every host's folder in one place, for someone who holds all the inputs."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from naisho.errors import InputError
+from naisho.runner.planning import Draft
+from naisho.runtime.folder import Agreement, Folder, write_model
+from naisho.runtime.identity import Identity, Roster
+from naisho.runtime.inputs import Inputs
+
+# Long enough for a year's run, and to resume it.
+THROWAWAY_DAYS = 730
+
+
+def lay_out(draft: Draft, identities: Mapping[Path, Identity]) -> Agreement:
+    """Give each folder its identity, the agreement, and the inputs of its own parties."""
+    plan = draft.plan
+    agreement = Agreement(plan=plan, roster=Roster(cards=tuple(identity.card for identity in identities.values())))
+    for path, identity in identities.items():
+        folder = Folder(path)
+        folder.install(identity)
+        with closing(Inputs(folder / "inputs.db")) as inputs:
+            inputs.add({name: draft.cast.inputs.get(name, {}) for name in plan.hosts[identity.card.host]})
+        write_model(folder / "agreement.json", agreement)
+    return agreement
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} exists already, and nothing is overwritten; choose another folder")

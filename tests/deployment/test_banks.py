@@ -1,0 +1,120 @@
+"""The example in parties/banks: a year of daily forecasts, and the run that follows it."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+from consortium import Consortium
+from staging import command, rows, wait_until
+
+import naisho
+from naisho.errors import InputError
+from naisho.runtime.journal import Reader
+
+BANKS = Path(__file__).parents[2] / "parties" / "banks" / "scenario.toml"
+BRISK = {"params.live.advice_deadline": 1.5, "params.live.outcome_deadline": 8, "patience": 60}
+NOISE = {"north": 1, "south": 8, "east": 20}
+
+
+def a_year():
+    draws, days = random.Random(4), {}
+    for day in range(1, 366):
+        rate = round(150 + 10 * draws.random(), 3)
+        days[day] = {"runner": rate} | {bank: round(rate + draws.uniform(-n, n), 3) for bank, n in NOISE.items()}
+    return days
+
+
+def test_a_year_with_late_and_absent_banks_and_a_successor(tmp_path):
+    days, absent = a_year(), {(20, "east"), (200, "south"), (201, "south"), (202, "south")}
+    with Consortium(tmp_path / "first", BANKS, BRISK) as group:
+
+        def supply(first, last, skip=()):
+            for day in range(first, last + 1):
+                for host, value in days[day].items():
+                    if (day, host) not in absent and host not in skip:
+                        naisho.submit(group / host, day, value)
+
+        def forecast(day, host="neutral"):
+            return wait_until(lambda: day in group.outputs(host)) and group.outputs(host)[day]
+
+        group.start()
+        # Day 1, as on any day: every bank has the forecast while the outcome does not yet exist.
+        for bank in NOISE:
+            assert naisho.submit(group / bank, 1, days[1][bank])
+        assert float(forecast(1, "east")) in [days[1][bank] for bank in NOISE]
+        assert command("submit", group / "runner", "--round", 1, days[1]["runner"]).returncode == 0
+        assert not naisho.submit(group / "north", 1, days[1]["north"])
+        with pytest.raises(InputError, match="already has another input for round 1"):
+            naisho.submit(group / "north", 1, 123)
+        with pytest.raises(InputError, match="is outside the range 100 to 200"):
+            naisho.submit(group / "north", 2, 99)
+
+        # Day 2: one bank is late, but inside the deadline. Day 20: one is too late.
+        supply(2, 2, skip=["east"])
+        wait_until(lambda: "east waits for its input in round 2" in naisho.status(group / "east").waiting)
+        supply(2, 99)
+        forecast(21)
+        with pytest.raises(InputError, match="round 20 has gone on without east"):
+            naisho.submit(group / "east", 20, days[20]["east"])
+
+        # Day 100 never gets an outcome. On days 200 to 202 one bank's machine is off.
+        absent.add((100, "runner"))
+        supply(100, 199)
+        wait_until(lambda: naisho.status(group / "south").round == 200)
+        group.kill("south")
+        supply(200, 202)
+        forecast(202)
+        assert "south" in naisho.status(group / "neutral").unreachable
+        group.start("south")
+        wait_until(lambda: naisho.status(group / "south").round == 203)
+        supply(203, 365)
+        forecast(365)
+        assert command("stop", group / "east").returncode == 0
+        group.finish()
+
+    forecasts = group.outputs("neutral")
+    assert list(forecasts) == list(range(1, 366))
+    assert all(group.outputs(bank) == forecasts for bank in NOISE)
+    assert all(float(forecasts[d]) in [days[d][b] for b in NOISE if (d, b) not in absent] for d in days)
+    totals = {bank: float(group.outputs(bank, "total_loss")[366]) for bank in NOISE}
+    for bank, total in totals.items():
+        losses = [1 if (d, bank) in absent else abs(v[bank] - v["runner"]) / 100 for d, v in days.items() if d != 100]
+        assert total == pytest.approx(sum(losses), abs=1e-6)
+    assert naisho.replay(tmp_path / "first").unchecked == []
+
+    # The runner has the outcomes, and must have nothing else.
+    public = group / "runner" / "public"
+    assert json.loads((public / "summary.json").read_text())["result"] == {}
+    assert list(rows(public / "rounds.csv")[0]) == ["round", "messages", "bytes", "seconds", "trials"]
+    assert rows(group / "runner" / "output.csv") == []
+    recorded = Reader(group / "runner" / "journal").rounds()
+    received = {e.received.message.type for r in recorded for _, e in r.entries["market"] if e.HasField("received")}
+    assert received == {"naisho.v1.online.Predicted"}
+
+    members = BRISK | {"data.experts": ["north", "south", "west"], "rounds": 20}
+    with Consortium(tmp_path / "second", BANKS, members, follows=group) as successor:
+        table = tmp_path / "values.csv"
+        table.write_text(
+            "Day;North;South;West;Market\n" + "".join(f"{d};150,5;160;170;150\n" for d in range(20, 0, -1))
+        )
+        for host in ("north", "south", "west", "runner"):
+            assert "Stored 20 new" in command("submit", successor / host, "--table", table).stdout
+        successor.start()
+        successor.finish()
+    assert successor.agreement.plan.follows.rounds == 365
+    for bank, total in {"north": totals["north"] + 0.1, "south": totals["south"] + 2, "west": 365 / 2 + 4}.items():
+        assert float(successor.outputs(bank, "total_loss")[21]) == pytest.approx(total, abs=1e-6)
+    assert list(successor.outputs("west").values()).count("150.5") >= 18
+    assert naisho.replay(tmp_path / "second").unchecked == []
+
+
+def test_a_round_is_void_if_the_scenario_says_so(tmp_path):
+    with Consortium(tmp_path, BANKS, BRISK | {"params.live.absent": "void", "rounds": 2}) as group:
+        for host in ("north", "south", "east", "runner"):
+            for day in (2,) if host == "east" else (1, 2):
+                naisho.submit(group / host, day, 150 if host == "runner" else 160)
+        group.start()
+        group.finish()
+    assert group.outputs("north") == {1: "", 2: "160.0"}
+    assert float(group.outputs("east", "total_loss")[3]) == pytest.approx(0.1)
