@@ -88,7 +88,7 @@ def test_compose_up_runs_the_stock_scenario(stocks, clone):
     summary = json.loads((run / "summary.json").read_text())
     assert (summary["status"], summary["rounds"], summary["key_bits"]) == ("complete", 150, 2048)
     assert len(naisho.replay(run).parties) == 10
-    search = "grep -rlE '^-----BEGIN .*PRIVATE KEY' /opt /party /slots || true"
+    search = "grep -rlIE '^-----BEGIN .*PRIVATE KEY' /opt /party /slots || true"
     assert shell("docker", "run", "--rm", "--network=none", "naisho", "sh", "-c", search) == ""
 
 

@@ -133,7 +133,7 @@ LEAKS = {
     "no shuffle": (CHECKS[1], Random, "permutation", lambda self, count: list(range(count))),
     "no rotation": (CHECKS[1], roulette, "Random", lambda seed: SimpleNamespace(below=lambda count: 0)),
     "a ballot's mask used twice": (CHECKS[2], Party, "nonce", lambda self: b""),
-    "no randomiser": (CHECKS[3], Source, "take", lambda self, key, kind, count: key.ring.load([1] * count)),
+    "no randomiser": (CHECKS[3], Source, "take", lambda self, key, kind, count, base=None: key.ring.load([1] * count)),
     "advice in a public field": (CHECKS[3], roulette, "answer", answering(tell=True)),
     "a published prediction": (CHECKS[4], steps, "predict", predicting_in_public(steps.predict)),
 }

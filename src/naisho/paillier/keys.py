@@ -10,15 +10,16 @@ from math import comb, gcd
 from operator import index
 from typing import Any
 
-from gmpy2 import invert, is_prime, mpz, next_prime, powmod
+from gmpy2 import is_prime, mpz, next_prime, powmod
 
 from naisho.errors import InputError, WouldOverflowError
 from naisho.paillier import arithmetic, randomisers
 from naisho.paillier.arithmetic import Residues, Ring
 from naisho.paillier.ciphertext import Ciphertext, vector
 from naisho.paillier.encoding import Shares, decode, limit_of, signed
+from naisho.paillier.factors import Factors
 from naisho.paillier.packing import Packed
-from naisho.paillier.randomisers import FixedBase, Kind
+from naisho.paillier.randomisers import Base, FixedBase, Kind
 from naisho.randomness import Random
 
 SECURE_BITS = 2048
@@ -65,6 +66,9 @@ class PublicKey:
 
     def encrypt(self, values: Any, bound: float | None = None, precision: int | None = None) -> Ciphertext:
         """Encrypt a number or a vector. `bound` and `precision` are public; see `Plain`."""
+        return self._encrypt(values, bound, precision, None)
+
+    def _encrypt(self, values: Any, bound: float | None, precision: int | None, base: Base | None) -> Ciphertext:
         limit: int | None
         if isinstance(values, Shares):
             if values.modulus != self.plain_modulus:
@@ -74,7 +78,7 @@ class PublicKey:
             plain = vector(values, bound, precision)
             integers, limit, precision, scalar = plain.integers, plain.limit, plain.precision, not plain.shape
         self.admit(limit, "this plaintext")
-        noise = randomisers.current().take(self, Kind.FRESH, len(integers))
+        noise = randomisers.current().take(self, Kind.FRESH, len(integers), base)
         residues = self.ring.multiply(self.embed(integers), noise)
         return Ciphertext(self, residues, limit, precision, scalar, foreign=not self.h, fresh=True)
 
@@ -108,7 +112,7 @@ class PublicKey:
 
     def fixed_base(self, kind: Kind) -> FixedBase:
         if kind not in self._fixed_bases:
-            self._fixed_bases[kind] = FixedBase(self.ring, self._generator, self.exponent_bits(kind))
+            self._fixed_bases[kind] = FixedBase(self.ring, self.generator, self.exponent_bits(kind))
         return self._fixed_bases[kind]
 
     def admit(self, limit: int | None, what: str) -> None:
@@ -124,35 +128,12 @@ class PublicKey:
             raise InputError(f"keys differ: {self.fingerprint[:8]} and {other.fingerprint[:8]}")
 
     @cached_property
-    def _generator(self) -> int:
+    def generator(self) -> int:
         return int(powmod(self.h, self.plain_modulus, self.ring.modulus))
 
     @cached_property
     def _fixed_bases(self) -> dict[Kind, FixedBase]:
         return {}
-
-
-class _Half:
-    """Decryption modulo one prime factor of n."""
-
-    def __init__(self, prime: int, key: PublicKey) -> None:
-        self.prime, self.s = mpz(prime), key.s
-        self.plain_modulus = self.prime**key.s
-        self.ring = arithmetic.ring(prime, key.s + 1)
-        self._unscale = invert(self._log(powmod(1 + key.n, prime - 1, self.ring.modulus)), self.plain_modulus)
-
-    def decrypt(self, ciphertexts: list[int]) -> list[Any]:
-        # Raising to p − 1 removes the randomiser and leaves ((1 + n)^(p−1))^m.
-        modulus, exponent = mpz(self.ring.modulus), int(self.prime) - 1
-        reduced = self.ring.load([value % modulus for value in ciphertexts])
-        cleared = self.ring.power(reduced, [exponent] * len(reduced), exponent.bit_length())
-        return [self._log(value) * self._unscale % self.plain_modulus for value in self.ring.store(cleared)]
-
-    def _log(self, value: int) -> Any:
-        """The p-adic logarithm over p. With s = 1 this is Paillier's L(x) = (x − 1)/p."""
-        z = value - mpz(1)
-        tail = sum((-z) ** k * invert(k, self.ring.modulus) for k in range(2, self.s + 1))
-        return (z - tail) % self.ring.modulus // self.prime
 
 
 @dataclass(frozen=True, repr=False)
@@ -176,6 +157,10 @@ class PrivateKey:
     def __repr__(self) -> str:
         return f"<{self.public.bits}-bit private key {self.public.fingerprint[:8]}>"
 
+    def encrypt(self, values: Any, bound: float | None = None, precision: int | None = None) -> Ciphertext:
+        """What `public.encrypt` gives, sooner: the holder works modulo each prime."""
+        return self.public._encrypt(values, bound, precision, self._factors)
+
     def decrypt(self, encrypted: Ciphertext | Packed) -> Any:
         """A number or a list of numbers, as was encrypted; `Shares` if a share had been added."""
         if isinstance(encrypted, Packed):
@@ -194,17 +179,11 @@ class PrivateKey:
 
     def _plaintexts(self, ciphertext: Ciphertext) -> list[int]:
         self.public.expect(ciphertext.key)
-        first, second, inverse = self._halves
-        integers = ciphertext.key.ring.store(ciphertext.residues)
-        return [
-            int(a + (b - a) * inverse % second.plain_modulus * first.plain_modulus)
-            for a, b in zip(first.decrypt(integers), second.decrypt(integers), strict=True)
-        ]
+        return self._factors.decrypt(ciphertext.key.ring.store(ciphertext.residues))
 
     @cached_property
-    def _halves(self) -> tuple[_Half, _Half, Any]:
-        first, second = _Half(self.p, self.public), _Half(self.q, self.public)
-        return first, second, invert(first.plain_modulus, second.plain_modulus)
+    def _factors(self) -> Factors:
+        return Factors(self.public, self.p, self.q)
 
 
 def generate_key(

@@ -7,11 +7,13 @@ ahead of time therefore never changes a ciphertext.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from gmpy2 import gcd, powmod
@@ -23,7 +25,9 @@ from naisho.randomness import Random
 if TYPE_CHECKING:
     from naisho.paillier.keys import PublicKey
 
-TABLE_ENTRIES = 60_000
+TABLE_BYTES = 38_000_000
+GROUP = 8
+MAX_AHEAD = 1024
 ROWS_AT_ONCE = 1024
 
 
@@ -36,26 +40,34 @@ class Kind(StrEnum):
     FULL = "full"
 
 
+class Base(Protocol):
+    def powers(self, octets: np.ndarray) -> Residues: ...
+
+
 class FixedBase:
     """Powers of one base from a table of its small powers at each place, which grows with use."""
 
     def __init__(self, ring: Ring, base: int, bits: int) -> None:
         self._ring, self._base, self._bits = ring, base, bits
+        entries = TABLE_BYTES // (ring.modulus.bit_length() * 10 // 64)
+        self._widest = max(w for w in range(1, 13) if w == 1 or -(-bits // w) << w <= entries)
         self._served = 0
         self._table: tuple[int, Residues] | None = None
 
     def powers(self, octets: np.ndarray) -> Residues:
         """The base raised to the low bits of each row of little-endian bytes."""
-        self._served += len(octets)
+        # A lone number keeps the kernel as busy as a group does.
+        self._served += max(GROUP, len(octets))
         window, table = self._table_for(self._served)
-        places = len(table) >> window
-        picks = digits(octets, self._bits, window) * places + np.arange(places)
-        return self._ring.fold(table, picks, [0] * places)
+        places, parts = len(table) >> window, []
+        for start in range(0, len(octets), ROWS_AT_ONCE):
+            picks = digits(octets[start : start + ROWS_AT_ONCE], self._bits, window) * places + np.arange(places)
+            parts.append(self._ring.fold(table, picks, [0] * places))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _table_for(self, demand: int) -> tuple[int, Residues]:
         # Expect as much use again as there has been, and rebuild only for a wider window by two.
-        widest = max(w for w in range(1, 13) if w == 1 or -(-self._bits // w) << w <= TABLE_ENTRIES)
-        window = min(range(widest, 0, -2), key=lambda w: ((1 << w) + 4 * demand) / w)
+        window = min(range(self._widest, 0, -2), key=lambda w: ((1 << w) + 4 * demand) / w)
         if self._table is None or window > self._table[0]:
             self._table = None
             bases = [self._base]
@@ -65,30 +77,58 @@ class FixedBase:
         return self._table
 
 
+@dataclass
+class _Stock:
+    """Randomisers of one key and kind that are ready and not yet taken."""
+
+    compute: Callable[[range], Residues]
+    ready: Residues
+    # The most that were taken between two chances to work ahead, and how many since the last.
+    burst: int = 0
+    recent: int = 0
+
+
 class Source:
     """Hands out each randomiser of one seed once."""
 
     def __init__(self, random: Random, taken: Mapping[str, int] | None = None) -> None:
         self._random = random
+        self._stocks: dict[str, _Stock] = {}
         self.taken = Counter(taken)
 
-    def take(self, key: PublicKey, kind: Kind, count: int) -> Residues:
+    def take(self, key: PublicKey, kind: Kind, count: int, base: Base | None = None) -> Residues:
         kind = kind if key.h else Kind.FULL
         name = f"{key.fingerprint} {kind}"
-        first = self.taken[name]
+        if (stock := self._stocks.get(name)) is None:
+            compute = partial(self._compute, key, kind, name, base)
+            self._stocks[name] = stock = _Stock(compute, key.ring.load([]))
+        if (missing := count - len(stock.ready)) > 0:
+            # The kernel makes a whole group in the time of one, which is worth it once there is a next time.
+            self._restock(name, -(-missing // GROUP) * GROUP if self.taken[name] else missing)
+        given, stock.ready = stock.ready[:count], stock.ready[count:]
         self.taken[name] += count
-        return self._compute(key, kind, name, range(first, first + count))
+        stock.recent += count
+        return given
 
-    def _compute(self, key: PublicKey, kind: Kind, name: str, numbers: range) -> Residues:
-        if kind is Kind.FULL or not numbers:
-            roots = [_unit(key.n, self._random.fork(name, k)) for k in numbers]
-            return key.randomisers_from(roots)
-        bits = key.exponent_bits(kind)
-        parts = []
-        for start in range(0, len(numbers), ROWS_AT_ONCE):
-            some = numbers[start : start + ROWS_AT_ONCE]
-            parts.append(key.fixed_base(kind).powers(self._exponents(name, some, bits)))
-        return np.concatenate(parts)
+    def work_ahead(self) -> bool:
+        """Make a few more of what is likely to be asked for next. False if there are enough."""
+        for name, stock in self._stocks.items():
+            stock.burst, stock.recent = min(max(stock.burst, stock.recent), MAX_AHEAD), 0
+            if len(stock.ready) < stock.burst:
+                self._restock(name, GROUP)
+                return True
+        return False
+
+    def _restock(self, name: str, count: int) -> None:
+        stock = self._stocks[name]
+        first = self.taken[name] + len(stock.ready)
+        made = stock.compute(range(first, first + count))
+        stock.ready = np.concatenate([stock.ready, made]) if len(stock.ready) else made
+
+    def _compute(self, key: PublicKey, kind: Kind, name: str, base: Base | None, numbers: range) -> Residues:
+        if kind is Kind.FULL:
+            return key.randomisers_from([_unit(key.n, self._random.fork(name, k)) for k in numbers])
+        return (base or key.fixed_base(kind)).powers(self._exponents(name, numbers, key.exponent_bits(kind)))
 
     def _exponents(self, name: str, numbers: range, bits: int) -> np.ndarray:
         # Each page of 16 exponents has its own stream, so any k can be reached directly.

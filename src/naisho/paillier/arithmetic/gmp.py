@@ -1,11 +1,13 @@
 """Arithmetic on GMP, one residue at a time."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
-from gmpy2 import mpz, powmod
+from gmpy2 import mpz, powmod, powmod_base_list
 
 from naisho.paillier.arithmetic.ring import Indices, Residues
+from naisho.paillier.arithmetic.threads import share_out
 
 
 class GmpRing:
@@ -24,7 +26,29 @@ class GmpRing:
         return _vector(a * b % modulus for a, b in zip(left, right, strict=True))
 
     def power(self, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
-        return _vector(powmod(b, e, self._modulus) for b, e in zip(bases, exponents, strict=True))
+        out = np.empty(len(bases), object)
+
+        def part(start: int, stop: int) -> None:
+            # Unlike powmod, this function releases the GIL.
+            for at in range(start, stop):
+                [out[at]] = powmod_base_list([bases[at]], exponents[at], self._modulus)
+
+        share_out(part, len(out), bits * self._modulus.bit_length() ** 2 // 6000)
+        return out
+
+    def power_beside(
+        self, bases: Residues, exponent: int, other: Any, other_bases: Residues, other_exponent: int
+    ) -> tuple[Residues, Residues]:
+        halves = [(self, bases, exponent), (other, other_bases, other_exponent)]
+        results: list[Any] = [None, None]
+
+        def part(start: int, stop: int) -> None:
+            for at, (ring, some, power) in enumerate(halves[start:stop], start):
+                results[at] = ring.power(some, [power] * len(some), power.bit_length())
+
+        # A longer vector is shared out by itself.
+        share_out(part, 2, exponent.bit_length() ** 3 // 1500 if len(bases) == 1 else 0)
+        return results[0], results[1]
 
     def fold(self, table: Residues, picks: Indices, squarings: Sequence[int]) -> Residues:
         modulus = self._modulus

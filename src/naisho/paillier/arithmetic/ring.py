@@ -27,6 +27,11 @@ class Ring(Protocol):
     def power(self, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
         """Position by position, for exponents in 0 .. 2^bits − 1."""
 
+    def power_beside(
+        self, bases: Residues, exponent: int, other: Any, other_bases: Residues, other_exponent: int
+    ) -> tuple[Residues, Residues]:
+        """One power of a vector here, and one of a vector in another ring. Decryption needs both at once."""
+
     def fold(self, table: Residues, picks: Indices, squarings: Sequence[int]) -> Residues:
         """For each row of `picks`, Horner's rule over the table entries that it names.
 

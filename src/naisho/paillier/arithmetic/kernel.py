@@ -1,0 +1,328 @@
+"""Montgomery arithmetic modulo b² on eight numbers at once, as LLVM IR for AVX-512 IFMA.
+
+A residue is two digits, x = x₀ + x₁b, each below 2b and in L limbs of 52 bits; R = 2^(52L). Montgomery's
+step on the low digits gives x₀y₀ + qb = tR, so
+
+    xy / R = t + b · ((x₀y₁ + x₁y₀ − q) / R mod b)    (mod b²).
+
+That is five products of L limbs where arithmetic on 2L limbs needs eight, and four for a square.
+
+In memory a residue is a row of words. The kernel transposes eight rows so that each vector holds one limb
+of all eight. No branch and, in `power`, no address depends on a value.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+
+LANES, LIMB_BITS, MAX_WINDOW = 8, 52, 5
+MASK = (1 << LIMB_BITS) - 1
+# The constants that every entry point takes first: vectors of L limbs, in this order, and then −1/b mod 2^52.
+BASE, COMPLEMENT, R_SQUARED, R, ONE, INVERSE = 0, 1, 2, 4, 6, 8
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+_POINTER = _VECTOR.as_pointer()
+
+
+def row_words(limbs: int) -> int:
+    return -(-2 * limbs // LANES) * LANES
+
+
+def emit(limbs: int, ifma: bool) -> str:
+    """The module's text. Without `ifma`, plain IR stands in for the two instructions, for tests on any CPU."""
+    return str(_Emitter(limbs, ifma).module)
+
+
+def _word(value: Any) -> Any:
+    return _WORD(value) if isinstance(value, int) else value
+
+
+def _all(value: int) -> Any:
+    return ir.Constant(_VECTOR, [value] * LANES)
+
+
+class _Emitter:
+    def __init__(self, limbs: int, ifma: bool) -> None:
+        self.limbs, self.words, self.ifma = limbs, row_words(limbs), ifma
+        self.module = ir.Module()
+        self.b: Any = None
+        self._times, self._square = self._emit_product(square=False), self._emit_product(square=True)
+        self._read, self._write = self._emit_transfer(reading=True), self._emit_transfer(reading=False)
+        self._emit_multiply()
+        self._emit_fold()
+        self._emit_power()
+        self._emit_enter()
+        self._emit_leave()
+
+    # The entry points. Each takes the constants, then the address of its output rows and their count.
+
+    def _emit_multiply(self) -> None:
+        with self._function("multiply", [_POINTER] + [_WORD] * 4) as (constants, out, count, left, right):
+            x, y = self._buffer(), self._buffer()
+            with self._groups(count) as rows:
+                self.b.call(self._read, [x, self._addresses(left, rows)])
+                self.b.call(self._read, [y, self._addresses(right, rows)])
+                self.b.call(self._times, [constants, x, x, y])
+                self.b.call(self._write, [x, self._addresses(out, rows)])
+
+    def _emit_fold(self) -> None:
+        with self._function("fold", [_POINTER] + [_WORD] * 6) as (
+            constants,
+            out,
+            count,
+            table,
+            picks,
+            steps,
+            squarings,
+        ):
+            b, x, y = self.b, self._buffer(), self._buffer()
+            with self._groups(count) as rows:
+                b.call(self._read, [x, self._addresses(table, self._column(picks, rows, steps, 0))])
+                with self._loop(1, steps) as step:
+                    b.call(self._read, [y, self._addresses(table, self._column(picks, rows, steps, step))])
+                    with self._loop(0, self._word_at(squarings, step)):
+                        b.call(self._square, [constants, x, x, x])
+                    b.call(self._times, [constants, x, x, y])
+                b.call(self._write, [x, self._addresses(out, rows)])
+
+    def _emit_power(self) -> None:
+        with self._function("power", [_POINTER] + [_WORD] * 6) as (
+            constants,
+            out,
+            count,
+            bases,
+            digits,
+            places,
+            window,
+        ):
+            b, x, y, table = self.b, self._buffer(), self._buffer(), self._buffer(1 << MAX_WINDOW)
+            entries = b.shl(_WORD(1), window)
+
+            def entry(index: Any) -> Any:
+                return self._at(table, b.mul(_word(index), _WORD(self.words)))
+
+            def select(target: Any, place: Any) -> None:
+                wanted = self._column(digits, rows, places, b.sub(b.sub(places, _WORD(1)), _word(place)))
+                with self._loop(0, entries) as index:
+                    matches, source = b.icmp_unsigned("==", wanted, self._splat(index)), entry(index)
+                    with self._loop(0, self.words, LANES) as first:
+                        to, of = self._at(target, first), self._at(source, first)
+                        for j in range(LANES):
+                            self._set(to, j, b.select(matches, self._get(of, j), self._get(to, j)))
+
+            with self._loop(0, self.words) as j:
+                self._set(x, j, _all(0))
+                self._set(y, j, _all(0))
+                self._set(table, j, self._get(self._at(constants, R * self.limbs), j))
+            with self._groups(count) as rows:
+                b.call(self._read, [entry(1), self._addresses(bases, rows)])
+                with self._loop(2, entries) as index:
+                    b.call(self._times, [constants, entry(index), entry(b.sub(index, _WORD(1))), entry(1)])
+                select(x, 0)
+                with self._loop(1, places) as place:
+                    with self._loop(0, window):
+                        b.call(self._square, [constants, x, x, x])
+                    select(y, place)
+                    b.call(self._times, [constants, x, x, y])
+                b.call(self._write, [x, self._addresses(out, rows)])
+
+    def _emit_enter(self) -> None:
+        """From two digits of L little-endian words each, to limbs in Montgomery's form."""
+        with self._function("enter", [_POINTER] + [_WORD] * 3) as (constants, out, count, source):
+            b, x, packed = self.b, self._buffer(), self._buffer()
+            with self._groups(count) as rows:
+                b.call(self._read, [packed, self._addresses(source, rows)])
+                for limb, word, shift in self._limb_places(x, packed):
+                    joined = self._funnel("fshr", self._get(word, 1), self._get(word, 0), shift)
+                    self._set(limb, 0, b.and_(joined, _all(MASK)))
+                b.call(self._times, [constants, x, x, self._at(constants, R_SQUARED * self.limbs)])
+                b.call(self._write, [x, self._addresses(out, rows)])
+
+    def _emit_leave(self) -> None:
+        with self._function("leave", [_POINTER] + [_WORD] * 3) as (constants, out, count, source):
+            b, x, packed = self.b, self._buffer(), self._buffer()
+            with self._groups(count) as rows:
+                b.call(self._read, [x, self._addresses(source, rows)])
+                b.call(self._times, [constants, x, x, self._at(constants, ONE * self.limbs)])
+                with self._loop(0, self.words) as j:
+                    self._set(packed, j, _all(0))
+                for limb, word, shift in self._limb_places(x, packed):
+                    value = self._get(limb, 0)
+                    self._set(word, 0, b.or_(self._get(word, 0), b.shl(value, shift)))
+                    self._set(word, 1, b.or_(self._get(word, 1), self._funnel("fshl", _all(0), value, shift)))
+                b.call(self._write, [packed, self._addresses(out, rows)])
+
+    # The arithmetic.
+
+    def _emit_product(self, square: bool) -> Any:
+        name, limbs = "square" if square else "times", self.limbs
+        with self._function(name, [_POINTER] * 4, internal=True) as (constants, out, x, y):
+            b, totals = self.b, self._buffer()
+            low, high, y1, base = totals, self._at(totals, limbs), self._at(y, limbs), self._at(constants, BASE * limbs)
+            for j in range(2 * limbs):
+                self._set(totals, j, _all(0))
+            inverse = self._get(constants, INVERSE * limbs)
+            with self._loop(0, limbs) as i:
+                x0, x1 = self._get(x, i), self._get(self._at(x, limbs), i)
+                if square:
+                    # Limb i of 2x₁. Below limb 0 lies the top limb of x₀, whose high bit is clear.
+                    below = self._get(self._at(x, limbs - 1), i)
+                    cross = [(b.or_(b.shl(x1, _all(1)), b.lshr(below, _all(LIMB_BITS - 1))), y)]
+                else:
+                    cross = [(x0, y1), (x1, y)]
+                low_terms, low_carry, q = self._reduce(self._get(low, 0), [(x0, y)], base, inverse)
+                # −q is its limb-wise complement, plus the constant −(R − 1) mod b.
+                minus_q = b.add(b.xor(q, _all(MASK)), self._get(self._at(constants, COMPLEMENT * limbs), i))
+                high_terms, high_carry, _ = self._reduce(b.add(self._get(high, 0), minus_q), cross, base, inverse)
+                self._shift_in([(low, low_terms, low_carry), (high, high_terms, high_carry)])
+            carries = [_all(0), _all(0)]
+            for j in range(limbs):
+                for digit in (0, 1):
+                    total = b.add(self._get(totals, digit * limbs + j), carries[digit])
+                    self._set(out, digit * limbs + j, b.and_(total, _all(MASK)))
+                    carries[digit] = b.lshr(total, _all(LIMB_BITS))
+        return self.module.get_global(name)
+
+    def _reduce(self, total: Any, terms: list[tuple[Any, Any]], base: Any, inverse: Any) -> tuple[Any, Any, Any]:
+        """Add the multiple q of b that clears a row's lowest limb. Returns all its terms, the carry, and q."""
+        for factor, number in terms:
+            total = self._add_half("l", total, factor, self._get(number, 0))
+        q = self._add_half("l", _all(0), total, inverse)
+        carry = self.b.lshr(self._add_half("l", total, q, self._get(base, 0)), _all(LIMB_BITS))
+        return [*terms, (q, base)], carry, q
+
+    def _shift_in(self, rows: Sequence[tuple[Any, list[tuple[Any, Any]], Any]]) -> None:
+        """Add each row's terms to its totals, and move those down a limb. Carries wait in the 12 spare bits."""
+        numbers = {id(number): number for _, terms, _ in rows for _, number in terms}
+        previous = {key: self._get(number, 0) for key, number in numbers.items()}
+        for j in range(1, self.limbs + 1):
+            current = {key: self._get(number, j) for key, number in numbers.items() if j < self.limbs}
+            for totals, terms, carry in rows:
+                total = self._get(totals, j) if current else _all(0)
+                for factor, number in terms:
+                    total = self._add_half("h", total, factor, previous[id(number)])
+                    if current:
+                        total = self._add_half("l", total, factor, current[id(number)])
+                self._set(totals, j - 1, self.b.add(total, carry) if j == 1 else total)
+            previous = current
+
+    def _add_half(self, half: str, total: Any, x: Any, y: Any) -> Any:
+        """total + the low or high 52 bits of the product of the low 52 bits of x and y."""
+        b = self.b
+        if self.ifma:
+            return self._intrinsic(f"llvm.x86.avx512.vpmadd52{half}.uq.512", total, x, y)
+        wide = ir.VectorType(ir.IntType(128), LANES)
+        product = b.mul(*(b.zext(b.and_(value, _all(MASK)), wide) for value in (x, y)))
+        if half == "h":
+            product = b.lshr(product, ir.Constant(wide, [LIMB_BITS] * LANES))
+        return b.add(total, b.and_(b.trunc(product, _VECTOR), _all(MASK)))
+
+    # Rows in memory.
+
+    def _emit_transfer(self, reading: bool) -> Any:
+        name = "read_rows" if reading else "write_rows"
+        with self._function(name, [_POINTER, _VECTOR], internal=True) as (limbs, addresses):
+            b = self.b
+            rows = [b.inttoptr(b.extract_element(addresses, _WORD(lane)), _POINTER) for lane in range(LANES)]
+            with self._loop(0, self.words // LANES) as block:
+                in_rows = [self._at(row, block) for row in rows]
+                in_limbs = [self._at(self._at(limbs, b.mul(block, _WORD(LANES))), j) for j in range(LANES)]
+                sources, targets = (in_rows, in_limbs) if reading else (in_limbs, in_rows)
+                vectors = self._transposed([b.load(source, align=8) for source in sources])
+                for vector, target in zip(vectors, targets, strict=True):
+                    b.store(vector, target, align=8)
+        return self.module.get_global(name)
+
+    def _transposed(self, vectors: list[Any]) -> list[Any]:
+        indices = ir.VectorType(ir.IntType(32), LANES)
+        for bit in (1, 2, 4):
+            masks = [[(lane & ~bit | half) + LANES * bool(lane & bit) for lane in range(LANES)] for half in (0, bit)]
+            vectors = [
+                self.b.shuffle_vector(vectors[i & ~bit], vectors[i | bit], ir.Constant(indices, masks[bool(i & bit)]))
+                for i in range(LANES)
+            ]
+        return vectors
+
+    @contextmanager
+    def _groups(self, count: Any) -> Iterator[Any]:
+        """Row numbers, eight at a time. Spare lanes repeat the last row."""
+        with self._loop(0, count, LANES) as first:
+            rows = self.b.add(self._splat(first), ir.Constant(_VECTOR, list(range(LANES))))
+            last = self._splat(self.b.sub(count, _WORD(1)))
+            yield self.b.select(self.b.icmp_unsigned("<", rows, last), rows, last)
+
+    def _addresses(self, start: Any, rows: Any) -> Any:
+        return self.b.add(self._splat(start), self.b.mul(rows, _all(8 * self.words)))
+
+    def _column(self, matrix: Any, rows: Any, width: Any, column: Any) -> Any:
+        b, result = self.b, _all(0)
+        for lane in map(_WORD, range(LANES)):
+            index = b.add(b.mul(b.extract_element(rows, lane), width), _word(column))
+            result = b.insert_element(result, self._word_at(matrix, index), lane)
+        return result
+
+    def _limb_places(self, limbs: Any, words: Any) -> Iterator[tuple[Any, Any, Any]]:
+        """Inside a loop over each digit: a limb, the 64-bit word that it starts in, and at which bit."""
+        b = self.b
+        for start in (0, self.limbs):
+            with self._loop(0, self.limbs) as j:
+                bit = b.mul(j, _WORD(LIMB_BITS))
+                word = self._at(self._at(words, start), b.lshr(bit, _WORD(6)))
+                yield self._at(self._at(limbs, start), j), word, self._splat(b.and_(bit, _WORD(63)))
+
+    # Plain IR.
+
+    @contextmanager
+    def _function(self, name: str, parameters: list[Any], internal: bool = False) -> Iterator[Any]:
+        function = ir.Function(self.module, ir.FunctionType(ir.VoidType(), parameters), name)
+        function.linkage = "internal" if internal else ""
+        self.b = ir.IRBuilder(function.append_basic_block())
+        yield function.args
+        self.b.ret_void()
+
+    @contextmanager
+    def _loop(self, start: int, stop: Any, step: int = 1) -> Iterator[Any]:
+        b, before = self.b, self.b.block
+        test, body, after = (b.append_basic_block() for _ in range(3))
+        b.branch(test)
+        b.position_at_end(test)
+        index = b.phi(_WORD)
+        index.add_incoming(_WORD(start), before)
+        b.cbranch(b.icmp_unsigned("<", index, _word(stop)), body, after)
+        b.position_at_end(body)
+        yield index
+        index.add_incoming(b.add(index, _WORD(step)), b.block)
+        b.branch(test)
+        b.position_at_end(after)
+
+    def _buffer(self, count: int = 1) -> Any:
+        buffer = self.b.alloca(_VECTOR, count * self.words)
+        buffer.align = 64
+        return buffer
+
+    def _at(self, pointer: Any, index: Any) -> Any:
+        return self.b.gep(pointer, [_word(index)])
+
+    def _get(self, pointer: Any, index: Any) -> Any:
+        return self.b.load(self._at(pointer, index), align=8)
+
+    def _set(self, pointer: Any, index: Any, value: Any) -> None:
+        self.b.store(value, self._at(pointer, index), align=8)
+
+    def _word_at(self, address: Any, index: Any) -> Any:
+        return self.b.load(self._at(self.b.inttoptr(address, _WORD.as_pointer()), index))
+
+    def _splat(self, value: Any) -> Any:
+        first = self.b.insert_element(_all(0), value, _WORD(0))
+        return self.b.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+
+    def _funnel(self, direction: str, high: Any, low: Any, shift: Any) -> Any:
+        return self._intrinsic(f"llvm.{direction}.v8i64", high, low, shift)
+
+    def _intrinsic(self, name: str, *arguments: Any) -> Any:
+        if name not in self.module.globals:
+            ir.Function(self.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), name)
+        return self.b.call(self.module.get_global(name), arguments)
