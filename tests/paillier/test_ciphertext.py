@@ -143,7 +143,7 @@ def test_shares_wrap_and_open(key):
 def test_packing_keeps_every_value(key, bits, groups, count, random):
     bound = 2**bits - 1
     values = [random.choice([bound, -bound, random.randint(-bound, bound)]) for _ in range(groups * count)]
-    packed = paillier.pack(key.public.encrypt(values, bound=bound), groups)
+    packed = paillier.pack(key.public.encrypt(values, bound=bound), groups, spread=random.choice([1, 4]))
     assert [value for group in packed for value in key.decrypt(group)] == values
 
 

@@ -11,7 +11,7 @@ from staging import advice_scenario, predictions, rows, simulate
 from naisho.protocols.online import roulette
 from naisho.protocols.online.game import HALVING_BITS, ONE, WEIGHT_BITS, Game, weight
 
-PRIVATE = ["oblivious-roulette"]
+PRIVATE = ["oblivious-roulette", "oblivious-race"]
 
 
 def play(tmp_path, losses, rounds, protocol):

@@ -7,7 +7,7 @@ import naisho
 from naisho.errors import InputError
 
 
-@pytest.mark.parametrize("protocol", ["oblivious-roulette", "exponential-weights", "exp3"])
+@pytest.mark.parametrize("protocol", ["oblivious-roulette", "oblivious-race", "exponential-weights", "exp3"])
 def test_one_seed_gives_identical_journals_over_grpc_and_memory(tmp_path, protocol):
     def journals(transport, seed):
         overrides = {"protocol": protocol, "rounds": 20, "key_bits": 512, "insecure": True}

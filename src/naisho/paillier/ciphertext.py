@@ -134,6 +134,17 @@ class Ciphertext:
         residues = products.row_products(self.key.ring, self.residues, np.array([0, len(self)]))
         return self._computed(residues, limit=limit, scalar=True)
 
+    def narrowed(self, limit: int) -> Ciphertext:
+        """The same vector, with the caller's word that no plaintext integer exceeds `limit` in magnitude.
+
+        For a protocol in which masks cancel. A wrong word is an error at decryption.
+        """
+        return self._computed(self.residues, limit=limit)
+
+    def is_integer_under(self, key: PublicKey) -> bool:
+        """Whether these are bounded whole numbers under that key, as a receiver may want to check."""
+        return self.key == key and self.limit is not None and not self.precision
+
     def seal(self) -> Ciphertext:
         """The same plaintexts, with no trace of how they were computed, even for the key's holder."""
         kind = Kind.FULL if self.foreign else Kind.SEALING

@@ -82,6 +82,10 @@ class PublicKey:
         residues = self.ring.multiply(self.embed(integers), noise)
         return Ciphertext(self, residues, limit, precision, scalar, foreign=not self.h, fresh=True)
 
+    def zero(self) -> Ciphertext:
+        """A vector of one zero, to pad a sum with. Like any result, it is sealed before it leaves."""
+        return Ciphertext(self, self._one, 0)
+
     def import_ciphertexts(self, integers: Sequence[int], bound: float | None = None, precision: int = 0) -> Ciphertext:
         """Ciphertexts from another library, of values within `bound` that were scaled by 2^precision."""
         limit = limit_of(bound, precision)
@@ -130,6 +134,10 @@ class PublicKey:
     @cached_property
     def generator(self) -> int:
         return int(powmod(self.h, self.plain_modulus, self.ring.modulus))
+
+    @cached_property
+    def _one(self) -> Residues:
+        return self.ring.load([1])
 
     @cached_property
     def _fixed_bases(self) -> dict[Kind, FixedBase]:

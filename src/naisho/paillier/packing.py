@@ -17,14 +17,15 @@ class Packed:
     limit: int
 
     def __post_init__(self) -> None:
-        if len(self.ciphertext) != _layout(self.ciphertext, self.count, self.limit)[0]:
-            raise InputError(f"{len(self.ciphertext)} ciphertexts do not pack {self.count} values")
+        words = len(self.ciphertext)
+        if not -(-self.count // _capacity(self.ciphertext, self.limit)) <= words <= self.count:
+            raise InputError(f"{words} ciphertexts do not pack {self.count} values")
 
     def __len__(self) -> int:
         return self.count
 
     def unpack(self, plaintexts: list[int]) -> list[int]:
-        _, slots, width = _layout(self.ciphertext, self.count, self.limit)
+        slots, width = -(-self.count // max(1, len(plaintexts))), _width(self.limit)
         half, mask = 1 << (width - 1), (1 << width) - 1
         # Adding half a slot to every slot makes the signed digits unsigned.
         offset = sum(half << (width * slot) for slot in range(slots))
@@ -33,26 +34,30 @@ class Packed:
         return values[: self.count]
 
 
-def pack(values: Ciphertext, groups: int = 1) -> list[Packed]:
-    """Cut the vector into `groups` equal parts, and pack each by itself."""
+def pack(values: Ciphertext, groups: int = 1, spread: int = 1) -> list[Packed]:
+    """Cut the vector into `groups` equal parts, and pack each by itself.
+
+    A part takes as few ciphertexts as it can, rounded up to a multiple of `spread`.
+    """
     if values.limit is None:
         raise InputError("shares fill a whole plaintext, so they cannot be packed")
     if groups < 1 or len(values) % groups:
         raise InputError(f"{len(values)} values do not split into {groups} equal groups")
-    ring, count = values.key.ring, len(values) // groups
-    words, slots, width = _layout(values, count, values.limit)
+    count, width = len(values) // groups, _width(values.limit)
+    words = min(count, -(-count // (_capacity(values, values.limit) * spread)) * spread)
+    slots = -(-count // words) if words else 1
     positions = np.full((groups, words * slots), len(values))
     positions[:, :count] = np.arange(len(values)).reshape(groups, count)
-    table = np.concatenate([values.residues, ring.load([1])])
-    residues = ring.fold(table, positions.reshape(-1, slots)[:, ::-1], [width] * slots)
+    table = np.concatenate([values.residues, values.key.zero().residues])
+    residues = values.key.ring.fold(table, positions.reshape(-1, slots)[:, ::-1], [width] * slots)
     limit = sum(values.limit << (width * slot) for slot in range(slots))
     packed = replace(values, residues=residues, limit=limit, scalar=False, fresh=False)
     return [Packed(packed[g * words : (g + 1) * words], count, values.limit) for g in range(groups)]
 
 
-def _layout(ciphertext: Ciphertext, count: int, limit: int) -> tuple[int, int, int]:
-    """How many ciphertexts, how many slots in each, and the bits in a slot."""
-    width = limit.bit_length() + 1
-    capacity = max(1, (ciphertext.key.plain_modulus.bit_length() - 1) // width)
-    words = -(-count // capacity)
-    return words, -(-count // words) if words else 1, width
+def _width(limit: int) -> int:
+    return limit.bit_length() + 1
+
+
+def _capacity(ciphertext: Ciphertext, limit: int) -> int:
+    return max(1, (ciphertext.key.plain_modulus.bit_length() - 1) // _width(limit))

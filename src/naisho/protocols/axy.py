@@ -49,7 +49,7 @@ class Reply:
 
 
 async def share_as_alice(me: Party, bob: str, key: PrivateKey, x: Plain) -> Shares:
-    await me.send(bob, Offer(key.public, key.public.encrypt(x)))
+    await me.send(bob, Offer(key.public, key.encrypt(x)))
     reply = await me.receive(bob, Reply)
     me.require(reply.share.key == key.public and reply.share.limit is None, bob, "something other than a share")
     share: Shares = key.decrypt(reply.share)

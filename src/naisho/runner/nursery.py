@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from naisho.errors import NaishoError
+from naisho.paillier import arithmetic
 from naisho.runtime.folder import Folder
 from naisho.runtime.host import Host
 from naisho.runtime.protocol import protocol_of
@@ -24,6 +25,9 @@ PARTING_SECONDS = 3
 def main(failures: int, transcript: Path, folders: list[Folder]) -> int:
     plan = folders[0].agreement().plan
     protocol_of(plan).settings.model_validate(plan.settings)
+    # Compiles the arithmetic for keys of this size, and for their factors.
+    for bits in (plan.key_bits, plan.key_bits // 2):
+        arithmetic.ring((1 << bits) - 1, 2)
     gc.freeze()
     hosts: dict[int, Folder] = {}
     # Forking is safe here because gRPC has been imported but not started.

@@ -83,6 +83,11 @@ class Stage:
             if any(wait.input or wait.until is not None for wait in self.drivers[name].waits):
                 self.wake(name)
 
+    def work_ahead(self) -> bool:
+        """Spend a moment on randomisers that a party will need. False if none needs any."""
+        # A host of many parties has enough to do.
+        return len(self.drivers) == 1 and any(driver.source.work_ahead() for driver in self.drivers.values())
+
     def settle(self, first_unsettled: int) -> None:
         self.mailroom.settle(first_unsettled)
         self.reports = [report for report in self.reports if report.round >= first_unsettled]

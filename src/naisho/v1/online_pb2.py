@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from naisho.v1 import paillier_pb2 as naisho_dot_v1_dot_paillier__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16naisho/v1/online.proto\x12\x10naisho.v1.online\x1a\x18naisho/v1/paillier.proto\"\x1b\n\x05Ready\x12\x12\n\nhas_advice\x18\x01 \x01(\x08\"\x1d\n\nAttendance\x12\x0f\n\x07\x65xperts\x18\x01 \x03(\t\"\x19\n\tPredicted\x12\x0c\n\x04void\x18\x01 \x01(\x08\"&\n\x08\x46orecast\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"%\n\x07Outcome\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"#\n\x05Tally\x12\x11\n\x04loss\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_loss\"@\n\x06\x41\x64vice\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x01\x88\x01\x01\x42\x07\n\x05_codeB\x07\n\x05_loss\"$\n\x04\x43\x61ll\x12\x12\n\x05\x64rawn\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_drawn\"L\n\x0b\x45xp3Learner\x12\x11\n\x04loss\x18\x01 \x01(\x06H\x00\x88\x01\x01\x12!\n\x05gains\x18\x02 \x03(\x0b\x32\x12.naisho.v1.IntegerB\x07\n\x05_loss\"/\n\nLearnerKey\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\"\x1a\n\nSharedSeed\x12\x0c\n\x04seed\x18\x01 \x01(\x0c\"M\n\x05Scale\x12\x15\n\x08halvings\x18\x01 \x01(\x07H\x00\x88\x01\x01\x12\x14\n\x07settled\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\x0b\n\t_halvingsB\n\n\x08_settled\"-\n\x05Picks\x12$\n\x05picks\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"1\n\x07\x41nswers\x12&\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"+\n\x05Trial\x12\"\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"\'\n\x07Verdict\x12\x12\n\x05\x66ound\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_found\"y\n\x0fRouletteLearner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x14\n\x0cusual_trials\x18\x04 \x01(\rB\x07\n\x05_loss\"\x8c\x01\n\x0eRouletteExpert\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x13\n\x0bshared_seed\x18\x04 \x01(\x0c\x12\x14\n\x0cpair_secrets\x18\x05 \x03(\x0c\x42\x07\n\x05_lossb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16naisho/v1/online.proto\x12\x10naisho.v1.online\x1a\x18naisho/v1/paillier.proto\"\x1b\n\x05Ready\x12\x12\n\nhas_advice\x18\x01 \x01(\x08\"\x1d\n\nAttendance\x12\x0f\n\x07\x65xperts\x18\x01 \x03(\t\"\x19\n\tPredicted\x12\x0c\n\x04void\x18\x01 \x01(\x08\"&\n\x08\x46orecast\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"%\n\x07Outcome\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"/\n\nLearnerKey\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\"\x19\n\x07\x46igures\x12\x0e\n\x06values\x18\x01 \x03(\x01\"I\n\x07Learner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_loss\"G\n\x06\x45xpert\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_loss\"@\n\x06\x41\x64vice\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x01\x88\x01\x01\x42\x07\n\x05_codeB\x07\n\x05_loss\"$\n\x04\x43\x61ll\x12\x12\n\x05\x64rawn\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_drawn\"p\n\x0b\x45xp3Learner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12!\n\x05gains\x18\x03 \x03(\x0b\x32\x12.naisho.v1.IntegerB\x07\n\x05_loss\"\x1a\n\nSharedSeed\x12\x0c\n\x04seed\x18\x01 \x01(\x0c\"M\n\x05Scale\x12\x15\n\x08halvings\x18\x01 \x01(\x07H\x00\x88\x01\x01\x12\x14\n\x07settled\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\x0b\n\t_halvingsB\n\n\x08_settled\"-\n\x05Picks\x12$\n\x05picks\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"1\n\x07\x41nswers\x12&\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"+\n\x05Trial\x12\"\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"\'\n\x07Verdict\x12\x12\n\x05\x66ound\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_found\"y\n\x0fRouletteLearner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x14\n\x0cusual_trials\x18\x04 \x01(\rB\x07\n\x05_loss\"\x8c\x01\n\x0eRouletteExpert\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x13\n\x0bshared_seed\x18\x04 \x01(\x0c\x12\x14\n\x0cpair_secrets\x18\x05 \x03(\x0c\x42\x07\n\x05_lossb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,30 +42,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FORECAST']._serialized_end=195
   _globals['_OUTCOME']._serialized_start=197
   _globals['_OUTCOME']._serialized_end=234
-  _globals['_TALLY']._serialized_start=236
-  _globals['_TALLY']._serialized_end=271
-  _globals['_ADVICE']._serialized_start=273
-  _globals['_ADVICE']._serialized_end=337
-  _globals['_CALL']._serialized_start=339
-  _globals['_CALL']._serialized_end=375
-  _globals['_EXP3LEARNER']._serialized_start=377
-  _globals['_EXP3LEARNER']._serialized_end=453
-  _globals['_LEARNERKEY']._serialized_start=455
-  _globals['_LEARNERKEY']._serialized_end=502
-  _globals['_SHAREDSEED']._serialized_start=504
-  _globals['_SHAREDSEED']._serialized_end=530
-  _globals['_SCALE']._serialized_start=532
-  _globals['_SCALE']._serialized_end=609
-  _globals['_PICKS']._serialized_start=611
-  _globals['_PICKS']._serialized_end=656
-  _globals['_ANSWERS']._serialized_start=658
-  _globals['_ANSWERS']._serialized_end=707
-  _globals['_TRIAL']._serialized_start=709
-  _globals['_TRIAL']._serialized_end=752
-  _globals['_VERDICT']._serialized_start=754
-  _globals['_VERDICT']._serialized_end=793
-  _globals['_ROULETTELEARNER']._serialized_start=795
-  _globals['_ROULETTELEARNER']._serialized_end=916
-  _globals['_ROULETTEEXPERT']._serialized_start=919
-  _globals['_ROULETTEEXPERT']._serialized_end=1059
+  _globals['_LEARNERKEY']._serialized_start=236
+  _globals['_LEARNERKEY']._serialized_end=283
+  _globals['_FIGURES']._serialized_start=285
+  _globals['_FIGURES']._serialized_end=310
+  _globals['_LEARNER']._serialized_start=312
+  _globals['_LEARNER']._serialized_end=385
+  _globals['_EXPERT']._serialized_start=387
+  _globals['_EXPERT']._serialized_end=458
+  _globals['_ADVICE']._serialized_start=460
+  _globals['_ADVICE']._serialized_end=524
+  _globals['_CALL']._serialized_start=526
+  _globals['_CALL']._serialized_end=562
+  _globals['_EXP3LEARNER']._serialized_start=564
+  _globals['_EXP3LEARNER']._serialized_end=676
+  _globals['_SHAREDSEED']._serialized_start=678
+  _globals['_SHAREDSEED']._serialized_end=704
+  _globals['_SCALE']._serialized_start=706
+  _globals['_SCALE']._serialized_end=783
+  _globals['_PICKS']._serialized_start=785
+  _globals['_PICKS']._serialized_end=830
+  _globals['_ANSWERS']._serialized_start=832
+  _globals['_ANSWERS']._serialized_end=881
+  _globals['_TRIAL']._serialized_start=883
+  _globals['_TRIAL']._serialized_end=926
+  _globals['_VERDICT']._serialized_start=928
+  _globals['_VERDICT']._serialized_end=967
+  _globals['_ROULETTELEARNER']._serialized_start=969
+  _globals['_ROULETTELEARNER']._serialized_end=1090
+  _globals['_ROULETTEEXPERT']._serialized_start=1093
+  _globals['_ROULETTEEXPERT']._serialized_end=1233
 # @@protoc_insertion_point(module_scope)

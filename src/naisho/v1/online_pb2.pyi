@@ -37,11 +37,33 @@ class Outcome(_message.Message):
     code: int
     def __init__(self, code: _Optional[int] = ...) -> None: ...
 
-class Tally(_message.Message):
-    __slots__ = ("loss",)
+class LearnerKey(_message.Message):
+    __slots__ = ("key",)
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    key: _paillier_pb2.PublicKey
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ...) -> None: ...
+
+class Figures(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Learner(_message.Message):
+    __slots__ = ("key", "loss")
+    KEY_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
+    key: _paillier_pb2.PrivateKey
     loss: int
-    def __init__(self, loss: _Optional[int] = ...) -> None: ...
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ...) -> None: ...
+
+class Expert(_message.Message):
+    __slots__ = ("key", "loss")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    LOSS_FIELD_NUMBER: _ClassVar[int]
+    key: _paillier_pb2.PublicKey
+    loss: int
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ..., loss: _Optional[int] = ...) -> None: ...
 
 class Advice(_message.Message):
     __slots__ = ("code", "loss")
@@ -58,18 +80,14 @@ class Call(_message.Message):
     def __init__(self, drawn: _Optional[bool] = ...) -> None: ...
 
 class Exp3Learner(_message.Message):
-    __slots__ = ("loss", "gains")
+    __slots__ = ("key", "loss", "gains")
+    KEY_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     GAINS_FIELD_NUMBER: _ClassVar[int]
+    key: _paillier_pb2.PrivateKey
     loss: int
     gains: _containers.RepeatedCompositeFieldContainer[_paillier_pb2.Integer]
-    def __init__(self, loss: _Optional[int] = ..., gains: _Optional[_Iterable[_Union[_paillier_pb2.Integer, _Mapping]]] = ...) -> None: ...
-
-class LearnerKey(_message.Message):
-    __slots__ = ("key",)
-    KEY_FIELD_NUMBER: _ClassVar[int]
-    key: _paillier_pb2.PublicKey
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ...) -> None: ...
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., gains: _Optional[_Iterable[_Union[_paillier_pb2.Integer, _Mapping]]] = ...) -> None: ...
 
 class SharedSeed(_message.Message):
     __slots__ = ("seed",)

@@ -44,7 +44,7 @@ def compiled(limbs: int, ifma: bool) -> tuple[dict[str, Callable[..., None]], An
     return {n: CFUNCTYPE(None, *[c_uint64] * k)(engine.get_function_address(n)) for n, k in _ARGUMENTS.items()}, engine
 
 
-def _address(array: np.ndarray) -> int:
+def _address(array: Any) -> int:
     """Several times quicker than `array.ctypes.data`, and it refuses an array that is not contiguous."""
     return addressof(c_char.from_buffer(array))
 

@@ -48,6 +48,10 @@ def _check(params: Params) -> None:
         raise InputError('params.labels is for loss = "zero-one"')
     if params.range and not 0 < params.range[1] - params.range[0] < float("inf"):
         raise InputError("params.range is [low, high], with low below high")
+    if params.live and params.reveal and params.reveal.every and "regret" in params.reveal.figures:
+        raise InputError(
+            "regret needs every expert, so a live run reveals it only at the end; drop params.reveal.every"
+        )
     if params.labels and len(set(map(label_key, params.labels))) < len(params.labels):
         raise InputError("params.labels names a label twice")
 

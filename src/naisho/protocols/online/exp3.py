@@ -8,15 +8,17 @@ estimated gain G_i grows by (1 − loss) / p_i. With γ = √(N ln N / ((e − 1
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from math import e, log, sqrt
 from typing import Any
 
 from naisho.errors import InputError
-from naisho.protocols.online import casting, scoring, steps
+from naisho.paillier import PrivateKey
+from naisho.protocols.online import casting, revealing, scoring, steps
 from naisho.protocols.online.exponential_weights import Advice
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game, Params, weight
-from naisho.protocols.online.steps import Tally
+from naisho.protocols.online.steps import Expert
 from naisho.randomness import Random
 from naisho.runtime import Cast, Cost, Disclosure, History, Party, Protocol, Request, message
 from naisho.v1 import online_pb2 as pb
@@ -31,6 +33,7 @@ class Call:
 class Learner:
     loss: int
     gains: tuple[int, ...]
+    key: PrivateKey | None = None
 
 
 @lru_cache(maxsize=4)
@@ -54,7 +57,7 @@ def updated(gains: Sequence[int], p: Sequence[int], drawn: int, loss: int) -> tu
 
 
 async def learner_setup(me: Party, game: Game) -> Learner:
-    return Learner(0, (0,) * game.experts)
+    return Learner(0, (0,) * game.experts, (await steps.learner_in_the_clear(me, game)).key)
 
 
 async def learner(me: Party, game: Game, state: Learner) -> Learner:
@@ -64,14 +67,14 @@ async def learner(me: Party, game: Game, state: Learner) -> Learner:
     await draw.send(experts[:drawn] + experts[drawn + 1 :], Call(False))
     advice = await draw.receive(experts[drawn], Advice)
     loss = await steps.predict(me, game, steps.checked(me, game, experts[drawn], advice.code))
-    return Learner(state.loss + loss, updated(state.gains, p, drawn, loss))
+    return Learner(state.loss + loss, updated(state.gains, p, drawn, loss), state.key)
 
 
-async def expert(me: Party, game: Game, state: Tally) -> Tally:
+async def expert(me: Party, game: Game, state: Expert) -> Expert:
     advice, draw = game.encode(await me.input()), me.scope("advice")
     if (await draw.receive(LEARNER, Call)).drawn:
         await draw.send(LEARNER, Advice(advice))
-    return Tally(state.loss + await steps.suffer(me, game, advice))
+    return replace(state, loss=state.loss + await steps.suffer(me, game, advice))
 
 
 def cast(request: Request) -> Cast:
@@ -96,8 +99,8 @@ def bound(game: Game, rounds: int) -> float:
 PROTOCOL = Protocol(
     summary="Online prediction in which the learner sees one expert in each round",
     version=1,
-    roles=steps.roles(learner, learner_setup, expert, steps.start_tally),
-    schema=[pb.DESCRIPTOR],
+    roles=steps.roles(learner, learner_setup, expert, steps.expert_in_the_clear),
+    schema=steps.SCHEMA,
     data=casting.Data,
     params=Params,
     settings=Game,
@@ -110,5 +113,6 @@ PROTOCOL = Protocol(
     twin=twin,
     score=scoring.scorer(bound),
     cost=lambda game, plan: Cost(messages=2 * game.experts + 3),
+    figures=revealing.figures,
     captions=steps.CAPTIONS | {Advice: steps.caption_code},
 )

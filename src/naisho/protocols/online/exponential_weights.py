@@ -6,9 +6,11 @@ that expert's total loss so far and η = √(8 ln N / T).
     naisho run stocks --set protocol=exponential-weights
 """
 
-from naisho.protocols.online import casting, scoring, steps
+from dataclasses import replace
+
+from naisho.protocols.online import casting, revealing, scoring, steps
 from naisho.protocols.online.game import EXPERT, LEARNER, Game, Params, weights
-from naisho.protocols.online.steps import Tally
+from naisho.protocols.online.steps import Expert, Learner
 from naisho.runtime import Cost, Disclosure, Party, Protocol, message
 from naisho.v1 import online_pb2 as pb
 
@@ -19,27 +21,27 @@ class Advice:
     loss: int | None = None
 
 
-async def learner(me: Party, game: Game, state: Tally) -> Tally:
+async def learner(me: Party, game: Game, state: Learner) -> Learner:
     prediction = None
     if heard := await me.scope("advice").gather(await steps.call_roll(me, game), Advice):
         codes = [steps.checked(me, game, name, advice.code) for name, advice in heard.items()]
         losses = [advice.loss or 0 for advice in heard.values()]
         prediction = codes[me.random.choose(weights(game, losses, me.round))]
-    return Tally(state.loss + await steps.predict(me, game, prediction))
+    return replace(state, loss=state.loss + await steps.predict(me, game, prediction))
 
 
-async def expert(me: Party, game: Game, state: Tally) -> Tally:
+async def expert(me: Party, game: Game, state: Expert) -> Expert:
     advice, _ = await steps.attend(me, game)
     if advice is not None:
         await me.scope("advice").send(LEARNER, Advice(advice, state.loss))
-    return Tally(state.loss + await steps.suffer(me, game, advice))
+    return replace(state, loss=state.loss + await steps.suffer(me, game, advice))
 
 
 PROTOCOL = Protocol(
     summary="Online prediction in the clear: the learner sees all advice",
     version=1,
-    roles=steps.roles(learner, steps.start_tally, expert, steps.start_tally),
-    schema=[pb.DESCRIPTOR],
+    roles=steps.roles(learner, steps.learner_in_the_clear, expert, steps.expert_in_the_clear),
+    schema=steps.SCHEMA,
     data=casting.Data,
     params=Params,
     settings=Game,
@@ -52,5 +54,6 @@ PROTOCOL = Protocol(
     twin=scoring.exponential_weights_twin,
     score=scoring.scorer(scoring.full_information_bound),
     cost=lambda game, plan: Cost(messages=2 * game.experts + 2),
+    figures=revealing.figures,
     captions=steps.CAPTIONS | {Advice: steps.caption_code},
 )

@@ -38,12 +38,22 @@ class Live(Model):
     absent: Literal["worst", "void"] = "worst"
 
 
+class Reveal(Model):
+    """Figures that a run gives out beyond each party's own results."""
+
+    figures: tuple[Literal["learner_loss", "regret"], ...] = Field(min_length=1)
+    to: Literal["learner", "members", "everyone"]
+    # In rounds. They are always given at the end.
+    every: int | None = Field(None, ge=1)
+
+
 class Params(Model):
     loss: Literal["zero-one", "absolute", "squared"] = "zero-one"
     labels: tuple[str | int | bool, ...] | None = Field(None, min_length=1)
     range: tuple[float, float] | None = None
     share_forecast: bool = False
     live: Live | None = None
+    reveal: Reveal | None = None
     # In a successor run, a new expert starts as if it had lost this much in each earlier round.
     newcomer_loss: float = Field(0.5, ge=0, le=1)
 

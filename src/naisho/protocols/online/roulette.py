@@ -22,19 +22,13 @@ from gmpy2 import next_prime
 
 from naisho.paillier import Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
 from naisho.protocols import veto
-from naisho.protocols.online import casting, scale, scoring, steps
+from naisho.protocols.online import casting, revealing, scale, scoring, steps
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, WEIGHT_BITS, Game, Params, weight
 from naisho.randomness import SEED_BYTES, Random, derive
 from naisho.runtime import Cost, Disclosure, Party, Plan, Protocol, message
 from naisho.v1 import online_pb2 as pb
-from naisho.v1 import veto_pb2
 
 MASK_BITS = 40
-
-
-@message(pb.LearnerKey)
-class LearnerKey:
-    key: PublicKey
 
 
 @message(pb.SharedSeed)
@@ -86,10 +80,9 @@ def field(codes: int) -> int:
 
 
 async def learner_setup(me: Party, game: Game) -> Learner:
-    key = me.generate_key()
-    await me.scope("key").send(me.parties(EXPERT), LearnerKey(key.public))
+    start = await steps.learner_with_key(me, game)
     await veto.introduce(me.scope("pairing"), me.parties(EXPERT))
-    return Learner(key, await steps.opening_loss(me, game))
+    return Learner(steps.key_of(start), start.loss)
 
 
 async def learner(me: Party, game: Game, state: Learner) -> Learner:
@@ -108,11 +101,13 @@ async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str], b
     count, mixer, u, trials = len(experts), experts[0], field(game.codes), 0
     while True:
         picks = [-me.random.below(count) for _ in range(batch)]
-        await me.send(experts, Picks(key.public.encrypt(picks, bound=count)))
+        await me.send(experts, Picks(key.encrypt(picks, bound=count)))
         for _ in picks:
             trials += 1
             answers = (await me.receive(mixer, Trial)).answers
-            me.require(_under(answers.ciphertext, key.public) and len(answers) == count, mixer, "a malformed trial")
+            me.require(
+                answers.ciphertext.is_integer_under(key.public) and len(answers) == count, mixer, "a malformed trial"
+            )
             advice = [value % u for value in key.decrypt(answers) if value % u < game.codes]
             await me.send(mixer, Verdict(found=bool(advice)))
             if advice:
@@ -128,8 +123,8 @@ async def expert_setup(me: Party, game: Game) -> Expert:
     else:
         shared = await me.scope("seed").receive(first, SharedSeed)
         me.require(len(shared.seed) == SEED_BYTES, first, "a seed of the wrong length")
-    key = (await me.scope("key").receive(LEARNER, LearnerKey)).key
-    return Expert(key, await steps.opening_loss(me, game), shared.seed, pair_secrets)
+    start = await steps.expert_with_key(me, game)
+    return Expert(steps.key_of(start), start.loss, shared.seed, pair_secrets)
 
 
 async def expert(me: Party, game: Game, state: Expert) -> Expert:
@@ -149,7 +144,7 @@ async def play(me: Party, game: Game, state: Expert, experts: Sequence[str], adv
     count, i = len(experts), experts.index(me.name)
     rotations = Random(derive(state.shared_seed, me.nonce().hex()))
     while (picks := (await me.receive(LEARNER, Picks)).picks) is not None:
-        sound = _under(picks, state.key) and picks.limit == count and 0 < len(picks) <= 2 * count
+        sound = picks.is_integer_under(state.key) and picks.limit == count and 0 < len(picks) <= 2 * count
         me.require(sound, LEARNER, "malformed picks")
         seats = [(i + rotations.below(count)) % count for _ in range(len(picks))]
         a = [seat if me.random.bits(WEIGHT_BITS) < chance else count for seat in seats]
@@ -171,7 +166,7 @@ def answer(picks: Ciphertext, a: list[int], y: int, count: int, u: int, random: 
 async def mix(me: Party, experts: Sequence[str], own: Ciphertext) -> None:
     theirs, batch = await me.gather(experts[1:], Answers), len(own)
     for name, sent in theirs.items():
-        alike = _under(sent.answers, own.key) and (len(sent.answers), sent.answers.limit) == (
+        alike = sent.answers.is_integer_under(own.key) and (len(sent.answers), sent.answers.limit) == (
             batch,
             own.limit,
         )
@@ -182,10 +177,6 @@ async def mix(me: Party, experts: Sequence[str], own: Ciphertext) -> None:
         await me.send(LEARNER, Trial(trial))
         if (await me.receive(LEARNER, Verdict)).found:
             return
-
-
-def _under(ciphertext: Ciphertext, key: PublicKey) -> bool:
-    return ciphertext.key == key and ciphertext.limit is not None and not ciphertext.precision
 
 
 def disclosures(game: Game) -> list[Disclosure]:
@@ -223,7 +214,7 @@ PROTOCOL = Protocol(
     summary="Private online prediction: the learner gets one piece of advice, and not whose",
     version=1,
     roles=steps.roles(learner, learner_setup, expert, expert_setup),
-    schema=[pb.DESCRIPTOR, veto_pb2.DESCRIPTOR],
+    schema=steps.SCHEMA,
     data=casting.Data,
     params=Params,
     settings=Game,
@@ -232,6 +223,6 @@ PROTOCOL = Protocol(
     twin=scoring.exponential_weights_twin,
     score=scoring.scorer(scoring.full_information_bound),
     cost=cost,
-    figures=lambda game: ["trials"],
+    figures=lambda game: ["trials", *revealing.figures(game)],
     captions=steps.CAPTIONS | {Trial: caption_trial, Picks: caption_picks},
 )

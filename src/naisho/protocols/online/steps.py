@@ -7,10 +7,14 @@ market:  tells the outcome, but only once the learner has predicted
 
 from typing import Any
 
+from naisho.paillier import PrivateKey, PublicKey
+from naisho.protocols.online import revealing
 from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, ONE, Game
 from naisho.runtime import Disclosure, Party, Role, message
+from naisho.v1 import comparison_pb2, veto_pb2
 from naisho.v1 import online_pb2 as pb
 
+SCHEMA = [pb.DESCRIPTOR, comparison_pb2.DESCRIPTOR, veto_pb2.DESCRIPTOR]
 # How long after the experts' own deadline the learner waits for a host that may be down.
 GRACE_SECONDS = 2.0
 
@@ -40,13 +44,47 @@ class Outcome:
     code: int | None = None
 
 
-@message(pb.Tally)
-class Tally:
+@message(pb.LearnerKey)
+class LearnerKey:
+    key: PublicKey
+
+
+@message(pb.Learner)
+class Learner:
     loss: int
+    key: PrivateKey | None = None
 
 
-async def opening_loss(me: Party, game: Game) -> int:
-    """A party's total loss before the first round."""
+@message(pb.Expert)
+class Expert:
+    loss: int
+    key: PublicKey | None = None
+
+
+async def learner_with_key(me: Party, game: Game) -> Learner:
+    key = me.generate_key()
+    await me.scope("key").send(me.parties(EXPERT), LearnerKey(key.public))
+    return Learner(await _opening_loss(me, game), key)
+
+
+async def expert_with_key(me: Party, game: Game) -> Expert:
+    return Expert(await _opening_loss(me, game), (await me.scope("key").receive(LEARNER, LearnerKey)).key)
+
+
+async def learner_in_the_clear(me: Party, game: Game) -> Learner:
+    return await learner_with_key(me, game) if revealing.needs_key(game) else Learner(await _opening_loss(me, game))
+
+
+async def expert_in_the_clear(me: Party, game: Game) -> Expert:
+    return await expert_with_key(me, game) if revealing.needs_key(game) else Expert(await _opening_loss(me, game))
+
+
+def key_of(state: Learner | Expert) -> Any:
+    assert state.key is not None
+    return state.key
+
+
+async def _opening_loss(me: Party, game: Game) -> int:
     if me.name in game.heirs:
         return round(float(await me.input()) * ONE)
     return round(game.newcomer_loss * ONE) * game.earlier_rounds
@@ -101,15 +139,6 @@ async def tell_outcome(me: Party, game: Game) -> None:
     await me.send((LEARNER, *me.parties(EXPERT)), Outcome(None if value is None else game.encode(value)))
 
 
-async def give_total(me: Party, game: Game, state: Any) -> None:
-    """Each party's last output is its total loss, which a successor run inherits."""
-    await me.output(state.loss / ONE, "total_loss")
-
-
-async def start_tally(me: Party, game: Game) -> Tally:
-    return Tally(await opening_loss(me, game))
-
-
 def checked(me: Party, game: Game, sender: str, code: int | None) -> int | None:
     me.require(code is None or code < game.codes, sender, "a value outside the declared labels or range")
     return code
@@ -123,9 +152,25 @@ async def _loss(me: Party, game: Game, code: int | None) -> int:
 
 
 def roles(learner: Any, learner_setup: Any, expert: Any, expert_setup: Any) -> dict[str, Role]:
+    """The three roles of a protocol. Its states have a `loss` and a `key`, from which figures are revealed."""
+
+    def role(play: Any, setup: Any, reveal: Any, accept: Any = None) -> Role:
+        async def play_and_reveal(me: Party, game: Game, state: Any) -> Any:
+            state = await play(me, game, state)
+            if revealing.is_due(game, me.round):
+                await reveal(me, game, state.key, state.loss)
+            return state
+
+        async def finish(me: Party, game: Game, state: Any) -> None:
+            # This comes first, as the main output, so that a successor run inherits it.
+            await me.output(state.loss / ONE, "total_loss")
+            await reveal(me, game, state.key, state.loss)
+
+        return Role(play_and_reveal, setup, finish, accept, inherits=True)
+
     return {
-        LEARNER: Role(learner, learner_setup, give_total, inherits=True),
-        EXPERT: Role(expert, expert_setup, give_total, accept=Game.accept, inherits=True),
+        LEARNER: role(learner, learner_setup, revealing.as_learner),
+        EXPERT: role(expert, expert_setup, revealing.as_expert, Game.accept),
         MARKET: Role(tell_outcome, accept=Game.accept, public=True),
     }
 
@@ -135,6 +180,7 @@ def disclosures(game: Game) -> list[Disclosure]:
         Disclosure((MARKET,), "when the learner has predicted, and not what"),
         *([Disclosure((EXPERT,), "the learner's prediction")] if game.share_forecast else []),
         *([Disclosure((), "who supplied advice in time")] if game.live else []),
+        *revealing.disclosures(game),
         Disclosure((), "the parties' names, the settings, and counts of messages and bytes"),
     ]
 

@@ -22,6 +22,8 @@ from naisho.runtime.transports.link import Link
 from naisho.v1 import host_pb2 as pb
 
 TICK_SECONDS = 0.2
+# Time for what a party has just sent to leave, before it works ahead.
+IDLE_SECONDS = 0.0005
 TICKS_PER_HEARTBEAT = 5
 FAREWELL_SECONDS = 5.0
 # A host that has signed has all its results. It may merely have missed its dismissal.
@@ -44,7 +46,7 @@ class Service:
         self._heard: dict[str, float] = {}
         self._last_move = (0, time.monotonic())
         self._last_refusal = ""
-        self._pump_due = False
+        self._pump_due = self._idle_due = False
 
     async def run(self) -> None:
         """Serve until the runner dismisses this host. Raises if the run fails, and tells the others why."""
@@ -150,6 +152,15 @@ class Service:
             self._link(peer).send(parcel)
         if self.host.dismissed:
             self._end(None)
+        elif not self._idle_due:
+            self._idle_due = True
+            asyncio.get_running_loop().call_later(IDLE_SECONDS, self._guarded, self._idle)
+
+    def _idle(self) -> None:
+        if self._pump_due or self.host.stage.work_ahead():
+            asyncio.get_running_loop().call_soon(self._guarded, self._idle)
+        else:
+            self._idle_due = False
 
     def _tick(self, heartbeat: bool) -> None:
         self._pump(tick=True, heartbeat=heartbeat)
