@@ -1,9 +1,10 @@
 PYTHON ?= python3
+PYTHON38 ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.8*/bin/python) $(shell command -v python3.8))
 BIN := .venv/bin
 PROTOS := $(wildcard proto/naisho/v1/*.proto)
 PROTOC = $(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(1) --pyi_out=$(1) $(PROTOS)
 
-.PHONY: demo test test-machines lint proto
+.PHONY: demo test test-machines bench lint proto
 
 demo: .venv/installed
 	$(BIN)/naisho run stocks
@@ -13,6 +14,9 @@ test: .venv/installed-dev
 
 test-machines: .venv/installed-dev
 	$(BIN)/pytest -q -m machines
+
+bench: .venv/installed .venv-peers/installed $(if $(PYTHON38),.venv-ipcl/installed)
+	$(BIN)/python benchmarks/run.py $(PARTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -36,3 +40,13 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
+
+.venv-peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q -r $<
+	touch $@
+
+.venv-ipcl/installed: benchmarks/peers-ipcl.txt
+	$(PYTHON38) -m venv $(@D)
+	$(@D)/bin/pip install -q --no-deps -r $<
+	touch $@

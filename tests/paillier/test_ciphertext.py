@@ -109,6 +109,16 @@ def test_a_value_over_its_bound_is_refused_without_being_shown(key):
         key.decrypt(key.public.import_ciphertexts([2]))
 
 
+@pytest.mark.parametrize("bits", [1, 250, 251, 252, 300, 600])
+def test_a_false_bound_never_shows_a_residue_modulo_p(key, bits):
+    """Small plaintexts are decrypted modulo p alone, and m mod p would give the key away."""
+    bound = 2**bits - 1
+    assert key.decrypt(key.public.encrypt([bound, -bound], bound=bound)) == [bound, -bound]
+    for value in (bound + 1, 2**700, key.public.n // 3):
+        with pytest.raises(InputError, match="bound is wrong"):
+            key.decrypt(key.public.encrypt(value, bound=value).narrowed(bound))
+
+
 def test_the_wire_form_does_not_depend_on_magnitudes(key):
     forms = set()
     for value in (0.001, 1.0, 1e6):

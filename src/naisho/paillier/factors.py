@@ -10,6 +10,7 @@ from gmpy2 import invert, mpz, powmod
 
 from naisho.paillier import arithmetic
 from naisho.paillier.arithmetic import Residues
+from naisho.paillier.encoding import signed
 from naisho.paillier.randomisers import FixedBase, Kind
 
 if TYPE_CHECKING:
@@ -42,11 +43,17 @@ class Factors:
         self._key, self._p, self._q = key, _Half(p, key), _Half(q, key)
         self._plain_inverse = invert(self._p.plain_modulus, self._q.plain_modulus)
 
-    def decrypt(self, ciphertexts: list[int]) -> list[int]:
+    def decrypt(self, ciphertexts: list[int], limit: int | None) -> list[int]:
+        """The plaintexts modulo n^s. If one exceeds `limit`, what comes out exceeds it too, and is secret."""
         # Raising to p − 1 removes the randomiser.
         p, q = self._p, self._q
-        cleared = p.ring.power_beside(p.load(ciphertexts), p.prime - 1, q.ring, q.load(ciphertexts), q.prime - 1)
-        pairs = zip(p.plaintexts(cleared[0]), q.plaintexts(cleared[1]), strict=True)
+        # A plaintext below √p is known from its residue modulo p. To find a larger one that passes for it
+        # is to factor n (Coppersmith), so the caller's check of the limit is as good as it is modulo n.
+        if limit is not None and 2 * limit.bit_length() + 8 < p.prime.bit_length():
+            cleared = p.ring.power(p.load(ciphertexts), [p.prime - 1] * len(ciphertexts), p.prime.bit_length())
+            return [int(signed(value, p.plain_modulus)) % self._key.plain_modulus for value in p.plaintexts(cleared)]
+        both = p.ring.power_beside(p.load(ciphertexts), p.prime - 1, q.ring, q.load(ciphertexts), q.prime - 1)
+        pairs = zip(p.plaintexts(both[0]), q.plaintexts(both[1]), strict=True)
         return [int(a + (b - a) * self._plain_inverse % q.plain_modulus * p.plain_modulus) for a, b in pairs]
 
     def powers(self, octets: np.ndarray) -> Residues:

@@ -187,7 +187,7 @@ class PrivateKey:
 
     def _plaintexts(self, ciphertext: Ciphertext) -> list[int]:
         self.public.expect(ciphertext.key)
-        return self._factors.decrypt(ciphertext.key.ring.store(ciphertext.residues))
+        return self._factors.decrypt(ciphertext.key.ring.store(ciphertext.residues), ciphertext.limit)
 
     @cached_property
     def _factors(self) -> Factors:

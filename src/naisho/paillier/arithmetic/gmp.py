@@ -1,40 +1,52 @@
-"""Arithmetic on GMP, one residue at a time."""
+"""Arithmetic on GMP, one residue at a time.
+
+A residue is two digits, x = x₀ + x₁b, where b² is a multiple of the modulus. The term x₁y₁b² of a product
+vanishes, and two divisions of half the size cost less than one of the whole.
+"""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpz, powmod, powmod_base_list
+from gmpy2 import mpz, powmod_base_list
 
 from naisho.paillier.arithmetic.ring import Indices, Residues
 from naisho.paillier.arithmetic.threads import share_out
+
+# From here on, squaring in digits beats GMP's own exponentiation, in spite of the interpreter.
+DIGITS_WIN_BITS = 1800
+# Up to here the window of 3 bits serves, and no other thread would be worth waking.
+SHORT_EXPONENT_BITS = 128
 
 
 class GmpRing:
     def __init__(self, base: int, power: int) -> None:
         self.modulus: int = base**power
-        self._modulus = mpz(self.modulus)
+        self._modulus, self._low, self._high = mpz(self.modulus), mpz(base) ** -(-power // 2), mpz(base) ** (power // 2)
+        self._large = self._high.bit_length() >= DIGITS_WIN_BITS
 
     def load(self, values: Sequence[int]) -> Residues:
-        return _vector(map(mpz, values))
+        return _rows(divmod(value, self._low) for value in values)
 
     def store(self, residues: Residues) -> list[int]:
-        return list(map(int, residues))
+        return [int(x0 + x1 * self._low) for x1, x0 in residues.tolist()]
 
     def multiply(self, left: Residues, right: Residues) -> Residues:
-        modulus = self._modulus
-        return _vector(a * b % modulus for a, b in zip(left, right, strict=True))
+        return _rows([self._chain(x, [y], [0]) for x, y in zip(left.tolist(), right.tolist(), strict=True)])
 
     def power(self, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
-        out = np.empty(len(bases), object)
+        if self._large and bits <= SHORT_EXPONENT_BITS:
+            return _rows(self._short_power(x, e, bits) for x, e in zip(bases.tolist(), exponents, strict=True))
+        values = self.store(bases)
 
         def part(start: int, stop: int) -> None:
             # Unlike powmod, this function releases the GIL.
             for at in range(start, stop):
-                [out[at]] = powmod_base_list([bases[at]], exponents[at], self._modulus)
+                [values[at]] = powmod_base_list([values[at]], exponents[at], self._modulus)
 
-        share_out(part, len(out), bits * self._modulus.bit_length() ** 2 // 6000)
-        return out
+        share_out(part, len(values), bits * self._modulus.bit_length() ** 2 // 6000)
+        return self.load(values)
 
     def power_beside(
         self, bases: Residues, exponent: int, other: Any, other_bases: Residues, other_exponent: int
@@ -51,18 +63,27 @@ class GmpRing:
         return results[0], results[1]
 
     def fold(self, table: Residues, picks: Indices, squarings: Sequence[int]) -> Residues:
-        modulus = self._modulus
-        shifts = [1 << count if count else 0 for count in squarings[1:]]
-        products = []
-        for row in picks:
-            product, *factors = table[row]
-            for shift, factor in zip(shifts, factors, strict=True):
-                if shift:
-                    product = powmod(product, shift, modulus)
-                product = product * factor % modulus
-            products.append(product)
-        return _vector(products)
+        rows = (table[row].tolist() for row in picks)
+        return _rows(self._chain(row[0], row[1:], squarings[1:]) for row in rows)
+
+    def _short_power(self, x: Any, exponent: int, bits: int) -> Any:
+        powers = [(0, 1), x]
+        for _ in range(6):
+            powers.append(self._chain(powers[-1], [x], [0]))
+        first, *factors = (powers[exponent >> at & 7] for at in reversed(range(0, bits, 3)))
+        return self._chain(first, factors, [3] * len(factors))
+
+    def _chain(self, x: Any, factors: Sequence[Any], squarings: Sequence[int]) -> tuple[Any, Any]:
+        (x1, x0), low, high = x, self._low, self._high
+        for (y1, y0), count in zip(factors, squarings, strict=True):
+            while count:
+                carry, square = divmod(x0 * x0, low)
+                x1, x0, count = (x0 * x1 * 2 + carry) % high, square, count - 1
+            carry, product = divmod(x0 * y0, low)
+            x1, x0 = (x0 * y1 + x1 * y0 + carry) % high, product
+        return x1, x0
 
 
-def _vector(values: Iterable[object]) -> Residues:
-    return np.fromiter(values, dtype=object)
+def _rows(pairs: Iterable[Any]) -> Residues:
+    """One row for each residue, with its high digit first, as divmod gives them."""
+    return np.fromiter(chain.from_iterable(pairs), dtype=object).reshape(-1, 2)

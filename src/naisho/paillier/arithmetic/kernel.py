@@ -5,15 +5,16 @@ step on the low digits gives x₀y₀ + qb = tR, so
 
     xy / R = t + b · ((x₀y₁ + x₁y₀ − q) / R mod b)    (mod b²).
 
-That is five products of L limbs where arithmetic on 2L limbs needs eight, and four for a square.
+That is five products of L limbs where arithmetic on 2L limbs needs eight, and 3.6 for a square.
 
 In memory a residue is a row of words. The kernel transposes eight rows so that each vector holds one limb
 of all eight. No branch and, in `power`, no address depends on a value.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 
@@ -22,6 +23,9 @@ MASK = (1 << LIMB_BITS) - 1
 # The constants that every entry point takes first: vectors of L limbs, in this order, and then −1/b mod 2^52.
 BASE, COMPLEMENT, R_SQUARED, R, ONE, INVERSE = 0, 1, 2, 4, 6, 8
 
+
+# Products to add: a limb, times a number that is given limb by limb.
+_Terms: TypeAlias = Sequence[tuple[Any, Callable[[int], Any]]]
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 _POINTER = _VECTOR.as_pointer()
@@ -160,24 +164,16 @@ class _Emitter:
     def _emit_product(self, square: bool) -> Any:
         name, limbs = "square" if square else "times", self.limbs
         with self._function(name, [_POINTER] * 4, internal=True) as (constants, out, x, y):
-            b, totals = self.b, self._buffer()
-            low, high, y1, base = totals, self._at(totals, limbs), self._at(y, limbs), self._at(constants, BASE * limbs)
+            b, totals, doubled = self.b, self._buffer(), self._buffer()
             for j in range(2 * limbs):
                 self._set(totals, j, _all(0))
-            inverse = self._get(constants, INVERSE * limbs)
-            with self._loop(0, limbs) as i:
-                x0, x1 = self._get(x, i), self._get(self._at(x, limbs), i)
-                if square:
-                    # Limb i of 2x₁. Below limb 0 lies the top limb of x₀, whose high bit is clear.
-                    below = self._get(self._at(x, limbs - 1), i)
-                    cross = [(b.or_(b.shl(x1, _all(1)), b.lshr(below, _all(LIMB_BITS - 1))), y)]
-                else:
-                    cross = [(x0, y1), (x1, y)]
-                low_terms, low_carry, q = self._reduce(self._get(low, 0), [(x0, y)], base, inverse)
-                # −q is its limb-wise complement, plus the constant −(R − 1) mod b.
-                minus_q = b.add(b.xor(q, _all(MASK)), self._get(self._at(constants, COMPLEMENT * limbs), i))
-                high_terms, high_carry, _ = self._reduce(b.add(self._get(high, 0), minus_q), cross, base, inverse)
-                self._shift_in([(low, low_terms, low_carry), (high, high_terms, high_carry)])
+            y0, y1 = self._limbs(y), self._limbs(self._at(y, limbs))
+            if square:
+                self._square_rows(constants, totals, x, doubled)
+            else:
+                with self._loop(0, limbs) as i:
+                    x0, x1 = self._get(x, i), self._get(self._at(x, limbs), i)
+                    self._row(constants, totals, i, [(x0, y0)], [(x0, y1), (x1, y0)])
             carries = [_all(0), _all(0)]
             for j in range(limbs):
                 for digit in (0, 1):
@@ -186,28 +182,59 @@ class _Emitter:
                     carries[digit] = b.lshr(total, _all(LIMB_BITS))
         return self.module.get_global(name)
 
-    def _reduce(self, total: Any, terms: list[tuple[Any, Any]], base: Any, inverse: Any) -> tuple[Any, Any, Any]:
-        """Add the multiple q of b that clears a row's lowest limb. Returns all its terms, the carry, and q."""
-        for factor, number in terms:
-            total = self._add_half("l", total, factor, self._get(number, 0))
-        q = self._add_half("l", _all(0), total, inverse)
-        carry = self.b.lshr(self._add_half("l", total, q, self._get(base, 0)), _all(LIMB_BITS))
-        return [*terms, (q, base)], carry, q
+    def _square_rows(self, constants: Any, totals: Any, x: Any, doubled: Any) -> None:
+        """x₀² by blocks: a row multiplies its own block once, later blocks twice, and earlier ones not at all."""
+        b, limbs = self.b, self.limbs
+        # The limbs of 2x₀ and 2x₁. The top limb of x₀ has its high bit clear, so nothing passes between them.
+        below = _all(0)
+        for j in range(2 * limbs):
+            limb = self._get(x, j)
+            self._set(doubled, j, b.or_(b.shl(limb, _all(1)), b.lshr(below, _all(LIMB_BITS - 1))))
+            below = limb
+        # More blocks save more products, until their code outgrows the processor's cache of instructions.
+        size = -(-limbs // (4 if limbs <= 24 else 2))
+        for start in range(0, limbs, size):
+            stop = min(limbs, start + size)
 
-    def _shift_in(self, rows: Sequence[tuple[Any, list[tuple[Any, Any]], Any]]) -> None:
-        """Add each row's terms to its totals, and move those down a limb. Carries wait in the 12 spare bits."""
-        numbers = {id(number): number for _, terms, _ in rows for _, number in terms}
-        previous = {key: self._get(number, 0) for key, number in numbers.items()}
-        for j in range(1, self.limbs + 1):
-            current = {key: self._get(number, j) for key, number in numbers.items() if j < self.limbs}
-            for totals, terms, carry in rows:
-                total = self._get(totals, j) if current else _all(0)
-                for factor, number in terms:
-                    total = self._add_half("h", total, factor, previous[id(number)])
-                    if current:
-                        total = self._add_half("l", total, factor, current[id(number)])
-                self._set(totals, j - 1, self.b.add(total, carry) if j == 1 else total)
-            previous = current
+            def part(j: int, start: int = start, stop: int = stop) -> Any:
+                if j == stop:
+                    return b.shl(self._get(x, j), _all(1))
+                return None if j < start else self._get(x if j < stop else doubled, j)
+
+            with self._loop(start, stop) as i:
+                twice_x1 = self._get(self._at(doubled, limbs), i)
+                self._row(constants, totals, i, [(self._get(x, i), cache(part))], [(twice_x1, self._limbs(x))])
+
+    def _row(self, constants: Any, totals: Any, i: Any, low_terms: _Terms, high_terms: _Terms) -> None:
+        """Add each digit's terms and the multiple of b that clears its lowest limb, and move it down a limb.
+
+        Carries wait in the 12 spare bits of each total.
+        """
+        b, limbs = self.b, self.limbs
+        base, inverse = self._limbs(self._at(constants, BASE * limbs)), self._get(constants, INVERSE * limbs)
+        digits, extra = [], _all(0)
+        for digit, terms in ((totals, low_terms), (self._at(totals, limbs), high_terms)):
+            lowest = self._add_terms(b.add(self._get(digit, 0), extra), terms, 0)
+            q = self._add_half("l", _all(0), lowest, inverse)
+            carry = b.lshr(self._add_half("l", lowest, q, base(0)), _all(LIMB_BITS))
+            digits.append((digit, [*terms, (q, base)], carry))
+            # −q is its limb-wise complement, plus the constant −(R − 1) mod b.
+            extra = b.add(b.xor(q, _all(MASK)), self._get(self._at(constants, COMPLEMENT * limbs), i))
+        for j in range(1, limbs + 1):
+            for digit, terms, carry in digits:
+                total = self._get(digit, j) if j < limbs else _all(0)
+                self._set(digit, j - 1, self._add_terms(b.add(total, carry) if j == 1 else total, terms, j))
+
+    def _add_terms(self, total: Any, terms: _Terms, j: int) -> Any:
+        for factor, number in terms:
+            for half, at in (("h", j - 1), ("l", j)):
+                if 0 <= at < self.limbs and (limb := number(at)) is not None:
+                    total = self._add_half(half, total, factor, limb)
+        return total
+
+    def _limbs(self, pointer: Any) -> Callable[[int], Any]:
+        """Loads each limb once."""
+        return cache(lambda j: self._get(pointer, j))
 
     def _add_half(self, half: str, total: Any, x: Any, y: Any) -> Any:
         """total + the low or high 52 bits of the product of the low 52 bits of x and y."""
