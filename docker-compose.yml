@@ -42,7 +42,7 @@ services:
       args:
         BASE: ${NAISHO_BASE:-python:3.11-slim}
     pull_policy: build
-    command: python /opt/naisho/slots.py prepare ${NAISHO_SCENARIO:-stocks}
+    command: python /opt/naisho/slots.py prepare ${NAISHO_SCENARIO:-stocks params.reveal.to=everyone}
     network_mode: none
     volumes: *every-volume
   collect:

@@ -1,7 +1,7 @@
 """Organisations on one machine: each has its own folder, identity and `naisho party` process."""
 
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from staging import COMMAND, rows
 
@@ -9,6 +9,8 @@ import naisho
 from naisho.runner import agreeing, planning
 from naisho.runner.local import reserve_port
 from naisho.runtime.folder import Folder
+from naisho.runtime.host import Host
+from naisho.runtime.transports.memory import run_in_memory
 
 QUICK = {"key_bits": 512, "insecure": True}
 
@@ -44,6 +46,18 @@ class Consortium(ExitStack):
                 self.processes[host] = process = subprocess.Popen(command, stdout=log, stderr=log, **more)
             self.callback(process.wait)
             self.callback(process.kill)
+
+    def in_memory(self, stop_at=None, parties=None):
+        """Play to the end in this process. `parties` may be a copy of the hosts' folders."""
+        with ExitStack() as opened:
+            folders = {host: Folder((parties or self.root / "parties") / host) for host in self.hosts}
+            hosts = {host: opened.enter_context(closing(Host(f, durable=False))) for host, f in folders.items()}
+
+            def watch():
+                if stop_at and hosts["runner"].stage.round > stop_at:
+                    naisho.stop(folders["runner"].path)
+
+            run_in_memory(hosts, watch)
 
     def kill(self, *hosts):
         for host in hosts:

@@ -109,6 +109,25 @@ def test_a_year_with_late_and_absent_banks_and_a_successor(tmp_path):
     assert naisho.replay(tmp_path / "second").unchecked == []
 
 
+@pytest.mark.parametrize("to", ["learner", "members", "everyone"])
+def test_a_live_race_reveals_regret_to_those_named(tmp_path, to):
+    reveal = {"figures": ["learner_loss", "regret"], "to": to}
+    changes = {"protocol": "oblivious-race", "rounds": 3, "params.reveal": reveal}
+    with Consortium(tmp_path, BANKS, BRISK | changes) as group:
+        for day in (1, 2, 3):
+            for host, value in {"runner": 150, "north": 200, "south": 125, "east": 100}.items():
+                if (day, host) != (2, "north"):
+                    naisho.submit(group / host, day, value)
+        group.start()
+        group.finish()
+    loss = sum(abs(float(value) - 150) / 100 for value in group.outputs("neutral").values())
+    assert group.outputs("neutral", "regret") == {4: str(loss - 0.75)}
+    assert group.outputs("east", "regret") == ({} if to == "learner" else {4: str(loss - 0.75)})
+    result = json.loads((group / "runner" / "public" / "summary.json").read_text())["result"]
+    assert result == ({"learner_loss": loss, "regret": loss - 0.75} if to == "everyone" else {})
+    assert naisho.replay(tmp_path).unchecked == []
+
+
 def test_a_round_is_void_if_the_scenario_says_so(tmp_path):
     with Consortium(tmp_path, BANKS, BRISK | {"params.live.absent": "void", "rounds": 2}) as group:
         for host in ("north", "south", "east", "runner"):

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pytest
 from consortium import Consortium
-from staging import command, wait_until
+from staging import command, rows, wait_until
 
 import naisho
 
 pytestmark = pytest.mark.machines
 PROJECT = Path(__file__).parents[2]
+NOT_EXPERTS = ("runner", "learner")
 STAND_IN = "naisho-test-base"
 
 
@@ -87,6 +88,10 @@ def test_compose_up_runs_the_stock_scenario(stocks, clone):
     [run] = (clone / "runs").glob("stocks-*")
     summary = json.loads((run / "summary.json").read_text())
     assert (summary["status"], summary["rounds"], summary["key_bits"]) == ("complete", 150, 2048)
+    totals = [
+        float(rows(f / "output.csv")[0]["value"]) for f in (run / "parties").iterdir() if f.name not in NOT_EXPERTS
+    ]
+    assert summary["result"]["regret"] == summary["result"]["learner_loss"] - min(totals)
     assert len(naisho.replay(run).parties) == 10
     search = "grep -rlIE '^-----BEGIN .*PRIVATE KEY' /opt /party /slots || true"
     assert shell("docker", "run", "--rm", "--network=none", "naisho", "sh", "-c", search) == ""

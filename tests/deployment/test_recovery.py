@@ -16,7 +16,6 @@ import naisho
 from naisho.runtime.driver import Driver
 from naisho.runtime.folder import Folder
 from naisho.runtime.host import Host
-from naisho.runtime.transports.memory import run_in_memory
 
 KILLS = int(os.environ.get("NAISHO_KILLS", "20"))
 
@@ -26,19 +25,12 @@ def scenario_of(tmp_path, rounds, **keys):
     return advice_scenario(tmp_path, {name: draws.choices("01", k=rounds) for name in ("a", "b", "outcome")}, **keys)
 
 
-def in_memory(parties):
-    hosts = {folder.name: Host(Folder(folder), durable=False) for folder in parties.iterdir()}
-    run_in_memory(hosts)
-    for host in hosts.values():
-        host.close()
-
-
 def undisturbed(group):
     """The files that each host ends with if nothing happens, given the same secret seeds."""
     for host in group.hosts:
         Folder(group / host).seed()
     calm = shutil.copytree(group.root / "parties", group.root / "calm")
-    in_memory(calm)
+    group.in_memory(parties=calm)
     return files_of(calm)
 
 
@@ -54,7 +46,8 @@ def size_of(group):
 @pytest.mark.parametrize("seed", range(KILLS // 10))
 def test_ten_kills_at_random_points_change_nothing(tmp_path, seed):
     draws = random.Random(seed)
-    with Consortium(tmp_path, scenario_of(tmp_path, 120)) as group:
+    protocol = ("oblivious-roulette", "oblivious-race")[seed % 2]
+    with Consortium(tmp_path, scenario_of(tmp_path, 120), {"protocol": protocol}) as group:
         expected = undisturbed(group)
         total = len(expected["learner", "journal"])
         group.start()

@@ -7,6 +7,7 @@ from pathlib import Path
 import theirs_pb2 as pb
 
 from naisho.paillier import Ciphertext, PublicKey
+from naisho.protocols import comparison
 from naisho.runtime import Cast, Disclosure, Model, Protocol, Role, message
 
 
@@ -30,6 +31,8 @@ class Params(Model):
     members: int = 2
     calls: str = ""
     fault: str = ""
+    bits: int = 0
+    pairs: tuple[tuple[int, int], ...] = ()
 
 
 def protocol(head, member, disclosures=()):
@@ -139,6 +142,24 @@ async def misbehave(me, params):
             await me.send("head", Note(b""))
 
 
+async def hold_key(me, params):
+    key, (x, y) = me.generate_key(), zip(*params.pairs, strict=True)
+    await me.send("m0", Box(key.public, key.encrypt([*x, *y], bound=2**params.bits)))
+    results = []
+    for select in (False, True):
+        await comparison.help_compare(me, "m0", key, len(x), params.bits, select)
+        results.append(key.decrypt((await me.receive("m0", Box)).content))
+    await me.output(results)
+
+
+async def evaluate(me, params):
+    box = await me.receive("head", Box)
+    x, y = box.content[: len(params.pairs)], box.content[len(params.pairs) :]
+    for block in (comparison.at_least, comparison.smaller):
+        await me.send("head", Box(box.key, await block(me, "head", x, y, params.bits)))
+
+
+COMPARE = protocol(Role(hold_key), Role(evaluate))
 EFFECTS = protocol(Role(every_effect, start_with_key), Role(double))
 SUM = protocol(Role(add_up, start), Role(contribute), [Disclosure(("head", "member"), "everything", forbidden=True)])
 CROWD = protocol(Role(add_up, start), Role(contribute))

@@ -1,15 +1,22 @@
 """The learner draws expert i with probability w_i / Σw, in real runs of the roles."""
 
 from collections import Counter
+from contextlib import closing
 from math import exp, log, sqrt
 
 import numpy as np
 import pytest
+from consortium import Consortium
 from scipy.stats import chisquare
-from staging import advice_scenario, predictions, rows, simulate
+from staging import advice_scenario, predictions, rows, scenario, simulate
 
-from naisho.protocols.online import roulette
+from naisho.protocols.online import race, roulette
 from naisho.protocols.online.game import HALVING_BITS, ONE, WEIGHT_BITS, Game, weight
+from naisho.protocols.online.scale import Scale
+from naisho.randomness import derive
+from naisho.runtime.folder import Folder
+from naisho.runtime.inputs import Inputs
+from naisho.runtime.reenactment import Reenactment
 
 PRIVATE = ["oblivious-roulette", "oblivious-race"]
 
@@ -41,9 +48,11 @@ def test_the_draw_follows_the_weights(tmp_path, losses, protocol):
     assert fit(drawn, chances) > 0.001
 
 
-def test_a_biased_draw_fails_that_test(tmp_path, monkeypatch):
+@pytest.mark.parametrize("protocol", PRIVATE)
+def test_a_biased_draw_fails_that_test(tmp_path, monkeypatch, protocol):
+    monkeypatch.setattr(race, "score", lambda game, loss, *rest, fair=race.score: fair(game, loss // 2, *rest))
     monkeypatch.setattr(roulette, "weight", lambda halvings: weight(halvings * 3 // 2))
-    _, drawn, chances = play(tmp_path, (0, 3, 7, 12), 800, "oblivious-roulette")
+    _, drawn, chances = play(tmp_path, (0, 3, 7, 12), 800, protocol)
     assert fit(drawn, chances) < 0.001
 
 
@@ -53,6 +62,39 @@ def test_a_single_expert_is_always_followed(tmp_path, protocol):
     result = simulate(advice_scenario(tmp_path, {"only": advice, "outcome": [1] * 7}, protocol))
     assert predictions(result) == advice
     assert result.result["regret"] == result.result["regret_bound"] == 0
+
+
+@pytest.mark.parametrize("protocol", PRIVATE)
+def test_the_draw_stays_exact_when_a_leader_stops_losing(tmp_path, protocol):
+    """With no horizon the learning rate falls, so weights rise again, and the scale must follow them up."""
+    losses, rounds, names = np.array([60, 66, 75]), 900, ["a", "b", "c"]
+    # After its losses an expert is always right to within a hair, and the hair tells whose advice it is.
+    advice = {
+        n: [1.0] * lost + [i * 1e-9] * (rounds - lost) for i, (n, lost) in enumerate(zip(names, losses, strict=True))
+    }
+    params = {"loss": "absolute", "live": {"advice_deadline": 1, "outcome_deadline": 1}}
+    with Consortium(
+        tmp_path, scenario(tmp_path, protocol, data={"experts": names}, params=params), {"key_bits": 256}
+    ) as group:
+        for host, values in (advice | {"runner": [0.0] * rounds}).items():
+            with closing(Inputs(group / host / "inputs.db")) as inputs:
+                inputs.add({group.agreement.plan.hosts[host][0]: dict(enumerate(values, 1))})
+        for host in group.hosts:
+            (group / host / "seed").write_bytes(derive(b"", host))
+        group.in_memory(stop_at=rounds)
+    drawn = Counter(round(float(value) * 1e9) for number, value in group.outputs("learner").items() if number > 75)
+    w = np.exp(-np.sqrt(8 * log(3) / np.arange(76, rounds + 1))[:, None] * losses)
+    assert chisquare([drawn[i] for i in range(3)], (w / w.sum(axis=1, keepdims=True)).sum(axis=0)).pvalue > 0.001
+    if protocol == "oblivious-roulette":
+        steps = Reenactment(Folder(group / "a")).steps()
+        scales = [step.value.halvings for step in steps if isinstance(step.value, Scale)]
+        assert scales[75:] == np.floor(-np.log2(w.max(axis=1))).tolist()
+        assert scales[-1] < scales[75] - 15
+
+
+def test_the_race_is_exact_when_every_weight_is_tiny(tmp_path):
+    _, drawn, chances = play(tmp_path, (0, 12, 30), 5000, "oblivious-race")
+    assert fit(drawn[-1500:], chances) > 0.001
 
 
 def test_the_draw_is_exact_and_quick_when_every_weight_is_tiny(tmp_path):

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from staging import advice_scenario, predictions, scenario, simulate
+from staging import advice_scenario, predictions, rows, scenario, simulate, view
 
 from naisho.protocols.online import trading
 from naisho.randomness import Random, derive
 from naisho.runner import planning
+from naisho.runner.record import PublicRecord
 from naisho.runtime import History
 
-PROTOCOLS = ["oblivious-roulette", "exponential-weights", "exp3"]
+PROTOCOLS = ["oblivious-roulette", "oblivious-race", "exponential-weights", "exp3"]
 
 
 def twin_regret(path, seeds=8):
@@ -79,6 +80,26 @@ def test_the_learner_finds_the_good_expert(tmp_path, protocol):
     assert result.result["regret"] < result.result["regret_bound"] < 667
     assert result.result["regret"] == pytest.approx(twin_regret(path)[0], rel=0.4, abs=10)
     assert np.mean(predictions(result)[-200:]) > 0.9
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_regret_by_secure_minimum_is_the_true_regret(tmp_path, protocol):
+    rng = np.random.default_rng(5)
+    columns = {name: rng.random(7).round(3).tolist() for name in ("a", "b", "c", "d", "e", "outcome")}
+    params = {"loss": "squared", "reveal": {"figures": ["regret"], "to": "everyone", "every": 3}}
+    result = simulate(advice_scenario(tmp_path, columns, protocol, params=params))
+    true = [float(row["regret"]) for row in rows(result.path / "rounds.csv")]
+    published = {r.number: r.figures["regret"] for r in PublicRecord(result.path).rounds if "regret" in r.figures}
+    assert published == {3: true[2], 6: true[5], 8: true[6]}
+
+
+def test_exp3_hears_one_expert_and_its_traffic_does_not_show_which(tmp_path):
+    columns = {name: [1] * 50 for name in "abc"} | {"outcome": [1, 0] * 25}
+    result = simulate(advice_scenario(tmp_path, columns, "exp3"))
+    heard = [step for step in view(result, "learner")[0] if step.scope == "/advice" and step.effect == "received"]
+    assert [step.round for step in heard if step.value.code] == list(range(1, 51))
+    links = [row for row in rows(result.path / "traffic.csv") if row["sender"] in "abc"]
+    assert len({(row["messages"], row["bytes"]) for row in links}) == 1
 
 
 def test_trading_rules_never_see_the_future():

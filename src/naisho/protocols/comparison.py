@@ -97,13 +97,14 @@ async def _compare(me: Party, holder: str, x: Ciphertext, y: Ciphertext, bits: i
     z = _expect(me, holder, (await me.receive(holder, Bits)).bits, x.key, count * bits, limit=1)
     r_bits = np.array([_bits_of(mask, bits) for mask in r])
     s = 2 * np.array([me.random.bits(1) for _ in r]) - 1
-    c = _terms(z, r_bits, s)
+    hidden, known = _terms(z, r_bits, s)
     order = [row * (bits + 1) + at for row in range(count) for at in me.random.permutation(bits + 1)]
     # A factor that is not zero modulo u leaves only whether c_i is zero; a multiple of u hides the quotient.
     quotients = (2 * u + 1) << MASK_BITS
-    factors = Plain([1 + me.random.below(u - 1) for _ in order], bound=u)
-    masks = Plain([u * me.random.below(quotients) for _ in order], bound=u * quotients)
-    await me.send(holder, Blinded(_packed(c[order] * factors + masks)))
+    factors = [1 + me.random.below(u - 1) for _ in order]
+    rest = [known[at] * factor + u * me.random.below(quotients) for at, factor in zip(order, factors, strict=True)]
+    blinded = hidden[order] * Plain(factors, bound=u) + Plain(rest, bound=u * (quotients + u))
+    await me.send(holder, Blinded(_packed(blinded)))
 
     reply = await me.receive(holder, Share)
     _expect(me, holder, reply.share, x.key, count, limit=1)
@@ -112,8 +113,8 @@ async def _compare(me: Party, holder: str, x: Ciphertext, y: Ciphertext, bits: i
     return offset, np.array([mask >> bits & 1 for mask in r]) ^ (s == 1), reply
 
 
-def _terms(z: Ciphertext, r: np.ndarray, s: np.ndarray) -> Ciphertext:
-    """c_i for each pair, highest bit first. A last position, with r = 0 and z = 1, settles equality."""
+def _terms(z: Ciphertext, r: np.ndarray, s: np.ndarray) -> tuple[Ciphertext, list[int]]:
+    """Each c_i, as an encrypted part and a known one. A last position, with r = 0 and z = 1, settles equality."""
     count, bits = r.shape
     # Position 0 is Enc(0), then come the z_i, then the −z_i.
     signed = concatenate([z.key.zero(), z, -z])
@@ -127,8 +128,7 @@ def _terms(z: Ciphertext, r: np.ndarray, s: np.ndarray) -> Ciphertext:
         reach *= 2
     higher = sums[1:]
     known = s[:, None] + np.hstack([r, nothing - 1]) + 3 * np.hstack([nothing, r.cumsum(axis=1)])
-    c = higher + higher + higher + signed[np.hstack([minus, nothing]).ravel()] + Plain(known.ravel(), bound=field(bits))
-    return c.narrowed(field(bits) - 1)
+    return higher + higher + higher + signed[np.hstack([minus, nothing]).ravel()], known.ravel().tolist()
 
 
 async def help_compare(me: Party, evaluator: str, key: PrivateKey, count: int, bits: int, select: bool = False) -> None:

@@ -72,7 +72,8 @@ class Host:
     def advance(self, now: float, *, tick: bool = False, heartbeat: bool = False) -> dict[str, pb.Parcel]:
         """Play on, and return the parcels for other hosts, once all that they depend on is on disk.
 
-        Status and directives wait for a tick, unless the run cannot go on without them.
+        At a tick, deadlines and inputs are looked at. A status waits for a heartbeat and a directive for a
+        tick, unless the run cannot go on without it.
         """
         stage, parcels = self.stage, defaultdict[str, pb.Parcel](pb.Parcel)
         if tick:
@@ -81,10 +82,10 @@ class Host:
             granted, closing = (self.directive.granted, self.directive.closing) if self.directive else (-1, 0)
             stage.play(now, granted, closing)
             urgent = not stage.playing or self.plan.opening is not None or len(stage.reports) > WINDOW // 2
-            if tick or urgent or stage.mailroom.has_unsent or stage.outputs.pending:
+            if heartbeat or urgent or stage.mailroom.has_unsent or stage.outputs.pending:
                 stage.commit()
                 self._durable_round = stage.round
-            if (tick or urgent) and (status := self._news(heartbeat)):
+            if (heartbeat or urgent) and (status := self._news(heartbeat)):
                 if self.conductor:
                     self.conductor.accept(self.name, status)
                 else:
@@ -185,7 +186,8 @@ class Host:
         return pb.Status(
             reports=[report for report in stage.reports if after < report.round < self._durable_round],
             round=self._durable_round,
-            waiting=self.waiting(),
+            # Whom a party waits for can be a secret, and a deployment's runner has no right to those.
+            waiting=self.waiting() if self.plan.simulation else f"{self.name} waits in round {stage.round}",
             stuck=all(not wait.input and wait.until is None for wait in waits) and (stage.playing or not opening),
             moves=stage.moves,
             ready=sum(stage.inputs.get(party, upcoming) is not None for party in openers),

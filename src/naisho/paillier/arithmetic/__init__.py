@@ -7,13 +7,10 @@ from naisho.paillier.arithmetic.ring import Indices, Residues, Ring
 
 __all__ = ["Indices", "Residues", "Ring", "ring"]
 
-# Under this size GMP takes less time than a call into the kernel does.
-MIN_VECTOR_BITS = 1000
-
 
 def ring(base: int, power: int) -> Ring:
     """The integers modulo base^power, for an odd base, on the quickest back end that this machine has."""
-    if base.bit_length() * power >= MIN_VECTOR_BITS and os.environ.get("NAISHO_ARITHMETIC") != "gmp":
+    if os.environ.get("NAISHO_ARITHMETIC") != "gmp":
         from naisho.paillier.arithmetic import vector
 
         if vector.has_ifma() and vector.limbs_for(base, power) <= vector.MAX_LIMBS:

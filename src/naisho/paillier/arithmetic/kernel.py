@@ -12,13 +12,14 @@ of all eight. No branch and, in `power`, no address depends on a value.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 
-LANES, LIMB_BITS, MAX_WINDOW = 8, 52, 5
+from naisho.paillier.arithmetic.lanes import LANES, POINTER, VECTOR, WORD, LaneBuilder, as_word, every_lane
+
+LIMB_BITS, MAX_WINDOW = 52, 5
 MASK = (1 << LIMB_BITS) - 1
 # The constants that every entry point takes first: vectors of L limbs, in this order, and then −1/b mod 2^52.
 BASE, COMPLEMENT, R_SQUARED, R, ONE, INVERSE = 0, 1, 2, 4, 6, 8
@@ -26,9 +27,6 @@ BASE, COMPLEMENT, R_SQUARED, R, ONE, INVERSE = 0, 1, 2, 4, 6, 8
 
 # Products to add: a limb, times a number that is given limb by limb.
 _Terms: TypeAlias = Sequence[tuple[Any, Callable[[int], Any]]]
-_WORD = ir.IntType(64)
-_VECTOR = ir.VectorType(_WORD, LANES)
-_POINTER = _VECTOR.as_pointer()
 
 
 def row_words(limbs: int) -> int:
@@ -40,21 +38,11 @@ def emit(limbs: int, ifma: bool) -> str:
     return str(_Emitter(limbs, ifma).module)
 
 
-def _word(value: Any) -> Any:
-    return _WORD(value) if isinstance(value, int) else value
-
-
-def _all(value: int) -> Any:
-    return ir.Constant(_VECTOR, [value] * LANES)
-
-
-class _Emitter:
+class _Emitter(LaneBuilder):
     def __init__(self, limbs: int, ifma: bool) -> None:
-        self.limbs, self.words, self.ifma = limbs, row_words(limbs), ifma
-        self.module = ir.Module()
-        self.b: Any = None
+        super().__init__(row_words(limbs))
+        self.limbs, self.ifma = limbs, ifma
         self._times, self._square = self._emit_product(square=False), self._emit_product(square=True)
-        self._read, self._write = self._emit_transfer(reading=True), self._emit_transfer(reading=False)
         self._emit_multiply()
         self._emit_fold()
         self._emit_power()
@@ -64,7 +52,7 @@ class _Emitter:
     # The entry points. Each takes the constants, then the address of its output rows and their count.
 
     def _emit_multiply(self) -> None:
-        with self._function("multiply", [_POINTER] + [_WORD] * 4) as (constants, out, count, left, right):
+        with self._function("multiply", [POINTER] + [WORD] * 4) as (constants, out, count, left, right):
             x, y = self._buffer(), self._buffer()
             with self._groups(count) as rows:
                 self.b.call(self._read, [x, self._addresses(left, rows)])
@@ -73,7 +61,7 @@ class _Emitter:
                 self.b.call(self._write, [x, self._addresses(out, rows)])
 
     def _emit_fold(self) -> None:
-        with self._function("fold", [_POINTER] + [_WORD] * 6) as (
+        with self._function("fold", [POINTER] + [WORD] * 6) as (
             constants,
             out,
             count,
@@ -87,13 +75,16 @@ class _Emitter:
                 b.call(self._read, [x, self._addresses(table, self._column(picks, rows, steps, 0))])
                 with self._loop(1, steps) as step:
                     b.call(self._read, [y, self._addresses(table, self._column(picks, rows, steps, step))])
+                    # A large table is not in the cache, so the next rows travel during this product.
+                    following = b.add(step, b.zext(b.icmp_unsigned("<", b.add(step, WORD(1)), steps), WORD))
+                    self._prefetch(self._addresses(table, self._column(picks, rows, steps, following)))
                     with self._loop(0, self._word_at(squarings, step)):
                         b.call(self._square, [constants, x, x, x])
                     b.call(self._times, [constants, x, x, y])
                 b.call(self._write, [x, self._addresses(out, rows)])
 
     def _emit_power(self) -> None:
-        with self._function("power", [_POINTER] + [_WORD] * 6) as (
+        with self._function("power", [POINTER] + [WORD] * 6) as (
             constants,
             out,
             count,
@@ -103,13 +94,13 @@ class _Emitter:
             window,
         ):
             b, x, y, table = self.b, self._buffer(), self._buffer(), self._buffer(1 << MAX_WINDOW)
-            entries = b.shl(_WORD(1), window)
+            entries = b.shl(WORD(1), window)
 
             def entry(index: Any) -> Any:
-                return self._at(table, b.mul(_word(index), _WORD(self.words)))
+                return self._at(table, b.mul(as_word(index), WORD(self.words)))
 
             def select(target: Any, place: Any) -> None:
-                wanted = self._column(digits, rows, places, b.sub(b.sub(places, _WORD(1)), _word(place)))
+                wanted = self._column(digits, rows, places, b.sub(b.sub(places, WORD(1)), as_word(place)))
                 with self._loop(0, entries) as index:
                     matches, source = b.icmp_unsigned("==", wanted, self._splat(index)), entry(index)
                     with self._loop(0, self.words, LANES) as first:
@@ -118,13 +109,13 @@ class _Emitter:
                             self._set(to, j, b.select(matches, self._get(of, j), self._get(to, j)))
 
             with self._loop(0, self.words) as j:
-                self._set(x, j, _all(0))
-                self._set(y, j, _all(0))
+                self._set(x, j, every_lane(0))
+                self._set(y, j, every_lane(0))
                 self._set(table, j, self._get(self._at(constants, R * self.limbs), j))
             with self._groups(count) as rows:
                 b.call(self._read, [entry(1), self._addresses(bases, rows)])
                 with self._loop(2, entries) as index:
-                    b.call(self._times, [constants, entry(index), entry(b.sub(index, _WORD(1))), entry(1)])
+                    b.call(self._times, [constants, entry(index), entry(b.sub(index, WORD(1))), entry(1)])
                 select(x, 0)
                 with self._loop(1, places) as place:
                     with self._loop(0, window):
@@ -135,38 +126,47 @@ class _Emitter:
 
     def _emit_enter(self) -> None:
         """From two digits of L little-endian words each, to limbs in Montgomery's form."""
-        with self._function("enter", [_POINTER] + [_WORD] * 3) as (constants, out, count, source):
+        with self._function("enter", [POINTER] + [WORD] * 3) as (constants, out, count, source):
             b, x, packed = self.b, self._buffer(), self._buffer()
             with self._groups(count) as rows:
                 b.call(self._read, [packed, self._addresses(source, rows)])
                 for limb, word, shift in self._limb_places(x, packed):
                     joined = self._funnel("fshr", self._get(word, 1), self._get(word, 0), shift)
-                    self._set(limb, 0, b.and_(joined, _all(MASK)))
+                    self._set(limb, 0, b.and_(joined, every_lane(MASK)))
                 b.call(self._times, [constants, x, x, self._at(constants, R_SQUARED * self.limbs)])
                 b.call(self._write, [x, self._addresses(out, rows)])
 
     def _emit_leave(self) -> None:
-        with self._function("leave", [_POINTER] + [_WORD] * 3) as (constants, out, count, source):
+        with self._function("leave", [POINTER] + [WORD] * 3) as (constants, out, count, source):
             b, x, packed = self.b, self._buffer(), self._buffer()
             with self._groups(count) as rows:
                 b.call(self._read, [x, self._addresses(source, rows)])
                 b.call(self._times, [constants, x, x, self._at(constants, ONE * self.limbs)])
                 with self._loop(0, self.words) as j:
-                    self._set(packed, j, _all(0))
+                    self._set(packed, j, every_lane(0))
                 for limb, word, shift in self._limb_places(x, packed):
                     value = self._get(limb, 0)
                     self._set(word, 0, b.or_(self._get(word, 0), b.shl(value, shift)))
-                    self._set(word, 1, b.or_(self._get(word, 1), self._funnel("fshl", _all(0), value, shift)))
+                    self._set(word, 1, b.or_(self._get(word, 1), self._funnel("fshl", every_lane(0), value, shift)))
                 b.call(self._write, [packed, self._addresses(out, rows)])
+
+    def _limb_places(self, limbs: Any, words: Any) -> Iterator[tuple[Any, Any, Any]]:
+        """Inside a loop over each digit: a limb, the 64-bit word that it starts in, and at which bit."""
+        b = self.b
+        for start in (0, self.limbs):
+            with self._loop(0, self.limbs) as j:
+                bit = b.mul(j, WORD(LIMB_BITS))
+                word = self._at(self._at(words, start), b.lshr(bit, WORD(6)))
+                yield self._at(self._at(limbs, start), j), word, self._splat(b.and_(bit, WORD(63)))
 
     # The arithmetic.
 
     def _emit_product(self, square: bool) -> Any:
         name, limbs = "square" if square else "times", self.limbs
-        with self._function(name, [_POINTER] * 4, internal=True) as (constants, out, x, y):
+        with self._function(name, [POINTER] * 4, internal=True) as (constants, out, x, y):
             b, totals, doubled = self.b, self._buffer(), self._buffer()
             for j in range(2 * limbs):
-                self._set(totals, j, _all(0))
+                self._set(totals, j, every_lane(0))
             y0, y1 = self._limbs(y), self._limbs(self._at(y, limbs))
             if square:
                 self._square_rows(constants, totals, x, doubled)
@@ -174,22 +174,22 @@ class _Emitter:
                 with self._loop(0, limbs) as i:
                     x0, x1 = self._get(x, i), self._get(self._at(x, limbs), i)
                     self._row(constants, totals, i, [(x0, y0)], [(x0, y1), (x1, y0)])
-            carries = [_all(0), _all(0)]
+            carries = [every_lane(0), every_lane(0)]
             for j in range(limbs):
                 for digit in (0, 1):
                     total = b.add(self._get(totals, digit * limbs + j), carries[digit])
-                    self._set(out, digit * limbs + j, b.and_(total, _all(MASK)))
-                    carries[digit] = b.lshr(total, _all(LIMB_BITS))
+                    self._set(out, digit * limbs + j, b.and_(total, every_lane(MASK)))
+                    carries[digit] = b.lshr(total, every_lane(LIMB_BITS))
         return self.module.get_global(name)
 
     def _square_rows(self, constants: Any, totals: Any, x: Any, doubled: Any) -> None:
         """x₀² by blocks: a row multiplies its own block once, later blocks twice, and earlier ones not at all."""
         b, limbs = self.b, self.limbs
         # The limbs of 2x₀ and 2x₁. The top limb of x₀ has its high bit clear, so nothing passes between them.
-        below = _all(0)
+        below = every_lane(0)
         for j in range(2 * limbs):
             limb = self._get(x, j)
-            self._set(doubled, j, b.or_(b.shl(limb, _all(1)), b.lshr(below, _all(LIMB_BITS - 1))))
+            self._set(doubled, j, b.or_(b.shl(limb, every_lane(1)), b.lshr(below, every_lane(LIMB_BITS - 1))))
             below = limb
         # More blocks save more products, until their code outgrows the processor's cache of instructions.
         size = -(-limbs // (4 if limbs <= 24 else 2))
@@ -198,7 +198,7 @@ class _Emitter:
 
             def part(j: int, start: int = start, stop: int = stop) -> Any:
                 if j == stop:
-                    return b.shl(self._get(x, j), _all(1))
+                    return b.shl(self._get(x, j), every_lane(1))
                 return None if j < start else self._get(x if j < stop else doubled, j)
 
             with self._loop(start, stop) as i:
@@ -212,17 +212,17 @@ class _Emitter:
         """
         b, limbs = self.b, self.limbs
         base, inverse = self._limbs(self._at(constants, BASE * limbs)), self._get(constants, INVERSE * limbs)
-        digits, extra = [], _all(0)
+        digits, extra = [], every_lane(0)
         for digit, terms in ((totals, low_terms), (self._at(totals, limbs), high_terms)):
             lowest = self._add_terms(b.add(self._get(digit, 0), extra), terms, 0)
-            q = self._add_half("l", _all(0), lowest, inverse)
-            carry = b.lshr(self._add_half("l", lowest, q, base(0)), _all(LIMB_BITS))
+            q = self._add_half("l", every_lane(0), lowest, inverse)
+            carry = b.lshr(self._add_half("l", lowest, q, base(0)), every_lane(LIMB_BITS))
             digits.append((digit, [*terms, (q, base)], carry))
             # −q is its limb-wise complement, plus the constant −(R − 1) mod b.
-            extra = b.add(b.xor(q, _all(MASK)), self._get(self._at(constants, COMPLEMENT * limbs), i))
+            extra = b.add(b.xor(q, every_lane(MASK)), self._get(self._at(constants, COMPLEMENT * limbs), i))
         for j in range(1, limbs + 1):
             for digit, terms, carry in digits:
-                total = self._get(digit, j) if j < limbs else _all(0)
+                total = self._get(digit, j) if j < limbs else every_lane(0)
                 self._set(digit, j - 1, self._add_terms(b.add(total, carry) if j == 1 else total, terms, j))
 
     def _add_terms(self, total: Any, terms: _Terms, j: int) -> Any:
@@ -242,114 +242,7 @@ class _Emitter:
         if self.ifma:
             return self._intrinsic(f"llvm.x86.avx512.vpmadd52{half}.uq.512", total, x, y)
         wide = ir.VectorType(ir.IntType(128), LANES)
-        product = b.mul(*(b.zext(b.and_(value, _all(MASK)), wide) for value in (x, y)))
+        product = b.mul(*(b.zext(b.and_(value, every_lane(MASK)), wide) for value in (x, y)))
         if half == "h":
             product = b.lshr(product, ir.Constant(wide, [LIMB_BITS] * LANES))
-        return b.add(total, b.and_(b.trunc(product, _VECTOR), _all(MASK)))
-
-    # Rows in memory.
-
-    def _emit_transfer(self, reading: bool) -> Any:
-        name = "read_rows" if reading else "write_rows"
-        with self._function(name, [_POINTER, _VECTOR], internal=True) as (limbs, addresses):
-            b = self.b
-            rows = [b.inttoptr(b.extract_element(addresses, _WORD(lane)), _POINTER) for lane in range(LANES)]
-            with self._loop(0, self.words // LANES) as block:
-                in_rows = [self._at(row, block) for row in rows]
-                in_limbs = [self._at(self._at(limbs, b.mul(block, _WORD(LANES))), j) for j in range(LANES)]
-                sources, targets = (in_rows, in_limbs) if reading else (in_limbs, in_rows)
-                vectors = self._transposed([b.load(source, align=8) for source in sources])
-                for vector, target in zip(vectors, targets, strict=True):
-                    b.store(vector, target, align=8)
-        return self.module.get_global(name)
-
-    def _transposed(self, vectors: list[Any]) -> list[Any]:
-        indices = ir.VectorType(ir.IntType(32), LANES)
-        for bit in (1, 2, 4):
-            masks = [[(lane & ~bit | half) + LANES * bool(lane & bit) for lane in range(LANES)] for half in (0, bit)]
-            vectors = [
-                self.b.shuffle_vector(vectors[i & ~bit], vectors[i | bit], ir.Constant(indices, masks[bool(i & bit)]))
-                for i in range(LANES)
-            ]
-        return vectors
-
-    @contextmanager
-    def _groups(self, count: Any) -> Iterator[Any]:
-        """Row numbers, eight at a time. Spare lanes repeat the last row."""
-        with self._loop(0, count, LANES) as first:
-            rows = self.b.add(self._splat(first), ir.Constant(_VECTOR, list(range(LANES))))
-            last = self._splat(self.b.sub(count, _WORD(1)))
-            yield self.b.select(self.b.icmp_unsigned("<", rows, last), rows, last)
-
-    def _addresses(self, start: Any, rows: Any) -> Any:
-        return self.b.add(self._splat(start), self.b.mul(rows, _all(8 * self.words)))
-
-    def _column(self, matrix: Any, rows: Any, width: Any, column: Any) -> Any:
-        b, result = self.b, _all(0)
-        for lane in map(_WORD, range(LANES)):
-            index = b.add(b.mul(b.extract_element(rows, lane), width), _word(column))
-            result = b.insert_element(result, self._word_at(matrix, index), lane)
-        return result
-
-    def _limb_places(self, limbs: Any, words: Any) -> Iterator[tuple[Any, Any, Any]]:
-        """Inside a loop over each digit: a limb, the 64-bit word that it starts in, and at which bit."""
-        b = self.b
-        for start in (0, self.limbs):
-            with self._loop(0, self.limbs) as j:
-                bit = b.mul(j, _WORD(LIMB_BITS))
-                word = self._at(self._at(words, start), b.lshr(bit, _WORD(6)))
-                yield self._at(self._at(limbs, start), j), word, self._splat(b.and_(bit, _WORD(63)))
-
-    # Plain IR.
-
-    @contextmanager
-    def _function(self, name: str, parameters: list[Any], internal: bool = False) -> Iterator[Any]:
-        function = ir.Function(self.module, ir.FunctionType(ir.VoidType(), parameters), name)
-        function.linkage = "internal" if internal else ""
-        self.b = ir.IRBuilder(function.append_basic_block())
-        yield function.args
-        self.b.ret_void()
-
-    @contextmanager
-    def _loop(self, start: int, stop: Any, step: int = 1) -> Iterator[Any]:
-        b, before = self.b, self.b.block
-        test, body, after = (b.append_basic_block() for _ in range(3))
-        b.branch(test)
-        b.position_at_end(test)
-        index = b.phi(_WORD)
-        index.add_incoming(_WORD(start), before)
-        b.cbranch(b.icmp_unsigned("<", index, _word(stop)), body, after)
-        b.position_at_end(body)
-        yield index
-        index.add_incoming(b.add(index, _WORD(step)), b.block)
-        b.branch(test)
-        b.position_at_end(after)
-
-    def _buffer(self, count: int = 1) -> Any:
-        buffer = self.b.alloca(_VECTOR, count * self.words)
-        buffer.align = 64
-        return buffer
-
-    def _at(self, pointer: Any, index: Any) -> Any:
-        return self.b.gep(pointer, [_word(index)])
-
-    def _get(self, pointer: Any, index: Any) -> Any:
-        return self.b.load(self._at(pointer, index), align=8)
-
-    def _set(self, pointer: Any, index: Any, value: Any) -> None:
-        self.b.store(value, self._at(pointer, index), align=8)
-
-    def _word_at(self, address: Any, index: Any) -> Any:
-        return self.b.load(self._at(self.b.inttoptr(address, _WORD.as_pointer()), index))
-
-    def _splat(self, value: Any) -> Any:
-        first = self.b.insert_element(_all(0), value, _WORD(0))
-        return self.b.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
-
-    def _funnel(self, direction: str, high: Any, low: Any, shift: Any) -> Any:
-        return self._intrinsic(f"llvm.{direction}.v8i64", high, low, shift)
-
-    def _intrinsic(self, name: str, *arguments: Any) -> Any:
-        if name not in self.module.globals:
-            ir.Function(self.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), name)
-        return self.b.call(self.module.get_global(name), arguments)
+        return b.add(total, b.and_(b.trunc(product, VECTOR), every_lane(MASK)))

@@ -11,7 +11,8 @@ from gmpy2 import mpz, powmod
 from llvmlite import binding
 
 from naisho.paillier.arithmetic import kernel
-from naisho.paillier.arithmetic.kernel import LANES, LIMB_BITS, MASK, MAX_WINDOW
+from naisho.paillier.arithmetic.kernel import LIMB_BITS, MASK, MAX_WINDOW
+from naisho.paillier.arithmetic.lanes import LANES
 from naisho.paillier.arithmetic.ring import Indices, Residues
 from naisho.paillier.arithmetic.threads import share_out
 from naisho.paillier.arithmetic.windows import as_octets, digits

@@ -1,6 +1,7 @@
 """The two halves of every windowed exponentiation: small powers of the bases, digits of the exponents."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,14 +33,18 @@ def as_octets(exponents: Sequence[int], bits: int) -> NDArray[np.uint8]:
 
 def digits(octets: NDArray[np.uint8], bits: int, window: int) -> Indices:
     """The low `bits` of each row, in base 2^window, lowest digit first."""
+    at, shifts, masks = _places(bits, window)
+    padded = np.zeros((len(octets), max(octets.shape[1], at[-1] + 4)), np.uint8)
+    padded[:, : octets.shape[1]] = octets
+    # A word at every byte offset. Four bytes cover a window of up to 25 bits.
+    words = np.ndarray((len(octets), at[-1] + 1), "<u4", padded, strides=(padded.shape[1], 1))
+    result: Indices = words.take(at, axis=1) >> shifts & masks
+    return result
+
+
+@lru_cache
+def _places(bits: int, window: int) -> tuple[Indices, Indices, Indices]:
     places = max(1, -(-bits // window))
-    padded = np.zeros((len(octets), places * window // 8 + 3), np.intp)
-    used = min(octets.shape[1], padded.shape[1])
-    padded[:, :used] = octets[:, :used]
-    at, shift = np.divmod(np.arange(places) * window, 8)
-    # Three bytes cover a window of up to 16 bits at any offset.
-    spans = padded[:, at] | padded[:, at + 1] << 8 | padded[:, at + 2] << 16
     masks = np.full(places, (1 << window) - 1)
     masks[-1] >>= places * window - bits
-    result: Indices = spans >> shift & masks
-    return result
+    return *np.divmod(np.arange(places) * window, 8), masks

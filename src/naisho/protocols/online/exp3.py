@@ -63,17 +63,17 @@ async def learner_setup(me: Party, game: Game) -> Learner:
 async def learner(me: Party, game: Game, state: Learner) -> Learner:
     experts, draw = me.parties(EXPERT), me.scope("advice")
     drawn = me.random.choose(p := chances(game, state.gains))
-    await draw.send(experts[drawn], Call(True))
-    await draw.send(experts[:drawn] + experts[drawn + 1 :], Call(False))
-    advice = await draw.receive(experts[drawn], Advice)
+    for at, name in enumerate(experts):
+        await draw.send(name, Call(at == drawn))
+    advice = (await draw.gather(experts, Advice))[experts[drawn]]
     loss = await steps.predict(me, game, steps.checked(me, game, experts[drawn], advice.code))
     return Learner(state.loss + loss, updated(state.gains, p, drawn, loss), state.key)
 
 
 async def expert(me: Party, game: Game, state: Expert) -> Expert:
     advice, draw = game.encode(await me.input()), me.scope("advice")
-    if (await draw.receive(LEARNER, Call)).drawn:
-        await draw.send(LEARNER, Advice(advice))
+    # The others answer with a blank, so that the traffic does not show who was drawn.
+    await draw.send(LEARNER, Advice(advice if (await draw.receive(LEARNER, Call)).drawn else 0))
     return replace(state, loss=state.loss + await steps.suffer(me, game, advice))
 
 
@@ -112,7 +112,7 @@ PROTOCOL = Protocol(
     ],
     twin=twin,
     score=scoring.scorer(bound),
-    cost=lambda game, plan: Cost(messages=2 * game.experts + 3),
+    cost=lambda game, plan: Cost(messages=3 * game.experts + 2),
     figures=revealing.figures,
     captions=steps.CAPTIONS | {Advice: steps.caption_code},
 )

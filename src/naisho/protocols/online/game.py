@@ -41,7 +41,7 @@ class Live(Model):
 class Reveal(Model):
     """Figures that a run gives out beyond each party's own results."""
 
-    figures: tuple[Literal["learner_loss", "regret"], ...] = Field(min_length=1)
+    figures: tuple[Literal["learner_loss", "regret"], ...] = Field(("learner_loss", "regret"), min_length=1)
     to: Literal["learner", "members", "everyone"]
     # In rounds. They are always given at the end.
     every: int | None = Field(None, ge=1)

@@ -17,6 +17,7 @@ but the mixer releases one at a time, since a second piece of advice would be a 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from math import ceil
 
 from gmpy2 import next_prime
 
@@ -89,11 +90,16 @@ async def learner(me: Party, game: Game, state: Learner) -> Learner:
     prediction = None
     if experts := await steps.call_roll(me, game):
         halvings = await scale.find(me.scope("scale"), game, experts, state.halvings)
-        batch = min(-(-state.usual_trials // 16), 2 * len(experts))
+        batch = min(_batch(state.usual_trials / 16), 2 * len(experts))
         prediction, trials = await spin(me.scope("trials"), game, state.key, experts, batch)
         await me.publish("trials", trials)
         state = replace(state, halvings=halvings, usual_trials=(15 * state.usual_trials + 16 * trials) // 16)
     return replace(state, loss=state.loss + await steps.predict(me, game, prediction))
+
+
+def _batch(usual: float) -> int:
+    """Spare answers are wasted, and a further batch costs messages. Eight cost little more than one."""
+    return ceil(usual) if usual <= 3 else 8 * ceil(usual / 12)
 
 
 async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str], batch: int) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
@@ -22,9 +23,7 @@ from naisho.runtime.transports.link import Link
 from naisho.v1 import host_pb2 as pb
 
 TICK_SECONDS = 0.2
-# Time for what a party has just sent to leave, before it works ahead.
-IDLE_SECONDS = 0.0005
-TICKS_PER_HEARTBEAT = 5
+TICKS_PER_HEARTBEAT = 4
 FAREWELL_SECONDS = 5.0
 # A host that has signed has all its results. It may merely have missed its dismissal.
 SIGNED_PATIENCE_SECONDS = 120.0
@@ -154,9 +153,11 @@ class Service:
             self._end(None)
         elif not self._idle_due:
             self._idle_due = True
-            asyncio.get_running_loop().call_later(IDLE_SECONDS, self._guarded, self._idle)
+            asyncio.get_running_loop().call_soon(self._guarded, self._idle)
 
     def _idle(self) -> None:
+        # Another host on this machine may have work that cannot wait.
+        os.sched_yield()
         if self._pump_due or self.host.stage.work_ahead():
             asyncio.get_running_loop().call_soon(self._guarded, self._idle)
         else:
