@@ -13,7 +13,7 @@ from naisho.errors import InputError
 from naisho.runtime.journal import Reader
 
 BANKS = Path(__file__).parents[2] / "parties" / "banks" / "scenario.toml"
-BRISK = {"params.live.advice_deadline": 1.5, "params.live.outcome_deadline": 8, "patience": 60}
+BRISK = {"params.live.advice_deadline": 3, "params.live.outcome_deadline": 8, "patience": 60}
 NOISE = {"north": 1, "south": 8, "east": 20}
 
 

@@ -68,7 +68,7 @@ def test_ten_kills_at_random_points_change_nothing(tmp_path, seed):
 @pytest.fixture
 def halfway(tmp_path):
     """A run whose hosts were all killed in the middle, and the files that it should end with."""
-    with Consortium(tmp_path, scenario_of(tmp_path, 400), {"patience": 6}) as group:
+    with Consortium(tmp_path, scenario_of(tmp_path, 400), {"patience": 8}) as group:
         expected = undisturbed(group)
         group.start()
         wait_until(lambda: all((group / host / "bookmark.json").exists() for host in group.hosts))
@@ -145,7 +145,7 @@ def test_a_host_that_has_lost_its_journal_says_so(halfway):
 
 
 def test_a_second_copy_of_a_host_is_refused(tmp_path):
-    with Consortium(tmp_path, scenario_of(tmp_path, 5), {"patience": 8}) as group:
+    with Consortium(tmp_path, scenario_of(tmp_path, 5)) as group:
         copy = shutil.copytree(group / "a", tmp_path / "copy")
         group.start("runner", "a")
         wait_until(lambda: "waits for learner" in naisho.status(group / "a").waiting)

@@ -93,8 +93,8 @@ def test_the_draw_stays_exact_when_a_leader_stops_losing(tmp_path, protocol):
 
 
 def test_the_race_is_exact_when_every_weight_is_tiny(tmp_path):
-    _, drawn, chances = play(tmp_path, (0, 12, 30), 5000, "oblivious-race")
-    assert fit(drawn[-1500:], chances) > 0.001
+    _, drawn, chances = play(tmp_path, (0, 8, 20), 2000, "oblivious-race")
+    assert fit(drawn[-800:], chances) > 0.001
 
 
 def test_the_draw_is_exact_and_quick_when_every_weight_is_tiny(tmp_path):

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -38,17 +38,15 @@ def main(failures: int, transcript: Path, folders: list[Folder]) -> int:
 
     def end_all(*_: object) -> None:
         for pid in hosts:
-            os.kill(pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
     signal.signal(signal.SIGTERM, end_all)
     signal.signal(signal.SIGALRM, end_all)
     failed = False
     while hosts:
-        # A host is struck off before it is reaped, so that its id is never signalled once it is free.
-        ended = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
-        assert ended is not None
-        folder = hosts.pop(ended.si_pid)
-        status = os.waitstatus_to_exitcode(os.waitpid(ended.si_pid, 0)[1])
+        pid, ending = os.wait()
+        folder, status = hosts.pop(pid), os.waitstatus_to_exitcode(ending)
         if status < 0:
             _tell(failures, f"the process of {folder.path.name} was ended by {signal.Signals(-status).name}")
             end_all()

@@ -1,0 +1,45 @@
+"""The code in the docs runs, and their links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[1]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def run(folder, *command):
+    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "NAISHO": str(PROJECT)}
+    finished = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.parametrize("code", [*blocks("README.md", "python"), *blocks("docs/paillier.md", "python")], ids=len)
+def test_python_examples(tmp_path, code):
+    run(tmp_path, sys.executable, "-c", code)
+
+
+def test_the_commands_on_the_first_page(tmp_path):
+    run(tmp_path, "sh", "-ec", blocks("README.md", "sh")[1])
+
+
+def test_the_protocol_of_the_tutorial(tmp_path):
+    page = "docs/writing-a-protocol.md"
+    (tmp_path / "adding.proto").write_text(*blocks(page, "proto"))
+    (tmp_path / "adding.py").write_text(*blocks(page, "python"))
+    run(tmp_path, "sh", "-ec", *blocks(page, "sh"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]+)#?([^)]*)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
