@@ -20,7 +20,7 @@ SAVED = {
     "newest first": 'Date, Close\n02/02/2024, $999.00\n02/01/2024, "$1,240.25"\n01/31/2024, "$1,234.50"\n',
     "titled": "Prices, daily,,\n,,,\ndate,close,,\n2024/1/31,1234.5,,\n,,,\n2024/2/1,1240.25,,\n2024/2/2,999,,\n",
     "named months": '|date|close\n1|Feb 1, 2024|1240.25\n2|31-Jan-24|1234.5\n3|"2 February 2024"|9.99e2\n',
-    "japanese": "date,close\n2024年1月31日,1234.5\n2024年2月1日,1240.25\n2024年2月2日,999\n",
+    "japanese": "date,close\n2024年1月31日,1234.5\n2024年2月1日,１２４０．２５\n2024年2月2日,999\n",
 }
 
 
@@ -58,6 +58,7 @@ def test_gzip_and_excel(tmp_path):
         ("p.csv", "date,close\n1,1\n2,2\n3,3,5\n", "row 4: 3 cells under a header of 2"),
         ("p.csv", "date,close\n1,1\n2,#N/A\n", '"#N/A" is not a number'),
         ("p.csv", "date,close\n1,1\n".encode("utf-16"), "is not UTF-8"),
+        ("p.csv", "date,close\n30,1\n31,2\n1,3\n", 'row 4, column "date": "1" is out of order'),
         ("p.gz", b"plain", "cannot be read"),
         ("p.xlsx", b"plain", "cannot be read"),
     ],

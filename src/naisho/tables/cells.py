@@ -11,7 +11,7 @@ from dateutil import parser
 _DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥"))
 _NUMBERS = {
     mark: re.compile(
-        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}'’ \u00a0\u202f]\d{{3}})+)(\{mark}\d*)?([eE][+-]?\d+)?",
+        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}'’ ]\d{{3}})+)(\{mark}\d*)?([eE][+-]?\d+)?",
     )
     for mark, group in ((".", ","), (",", "."))
 }
@@ -33,7 +33,9 @@ def label_key(value: object) -> str:
 
 def number(text: str, mark: str) -> float | None:
     """The finite number that the text is, with that decimal mark; or None."""
-    text = text.translate(_DECORATION).strip()
+    text = unicodedata.normalize("NFKC", text).translate(_DECORATION).strip()
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
     if not _NUMBERS[mark].fullmatch(text):
         return None
     try:
@@ -53,9 +55,13 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
     return marks
 
 
+def is_count(text: str) -> bool:
+    return bool(re.fullmatch(r"\d+(\.\d+)?([eE]\+?\d{1,2})?", text))
+
+
 def moment(text: str, day_first: bool) -> float | None:
     """A number that rises with time, for a date or for a count such as a round's number; or None."""
-    if re.fullmatch(r"\d+(\.\d+)?", text):
+    if is_count(text):
         return float(text)
     text = _YEAR_FIRST.sub(r"\1-\2-\3", text)
     try:

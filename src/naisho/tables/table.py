@@ -82,7 +82,12 @@ class Table:
         if not whole:
             raise self.error(max(reading.index(None) for reading in readings), column, "is not a date")
         # A file is nearly always in order one way or the other, which tells day from month.
-        orders = [_order(r) for r in ([r for r in whole if _falls(r) or _falls(r[::-1])] or whole)]
+        ordered = [reading for reading in whole if _falls(reading) or _falls(reading[::-1])]
+        if not ordered and all(map(cells.is_count, texts)) and max(whole[0]) < 1000:
+            # These may be days of the month or hours, which start again and must not be sorted.
+            row = next(row for row in range(1, len(self)) if whole[0][row] < whole[0][row - 1])
+            raise self.error(row, column, "is out of order")
+        orders = [_order(reading) for reading in ordered or whole]
         if orders[0] != orders[-1]:
             row = next(row for row in range(len(self)) if readings[0][row] != readings[1][row])
             raise self.error(row, column, "may have the day or the month first; write dates as 2024-03-01")

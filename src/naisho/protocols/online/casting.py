@@ -103,8 +103,14 @@ def _from_table(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any]
     _roles(names)
     labels = params.labels or (_labels(table, outcome) if params.loss == "zero-one" else None)
     game = _game(request, len(names), labels=labels)
-    advice = {name: _column(table, column, game, params) for name, column in zip(names, columns, strict=True)}
-    return game, advice, _column(table, outcome, game, params)
+    outcomes = _column(table, outcome, game, params)
+    try:
+        advice = {name: _column(table, column, game, params) for name, column in zip(names, columns, strict=True)}
+    except InputError as error:
+        raise InputError(
+            f"{error}{'' if data.experts else '; if the column is no expert, list data.experts'}"
+        ) from None
+    return game, advice, outcomes
 
 
 def _labels(table: Table, outcome: int) -> tuple[str | int, ...]:
