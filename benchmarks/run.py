@@ -1,4 +1,4 @@
-"""Runs naisho beside its peers and prints the tables of docs/benchmarks.md: run.py [paillier] [rounds] [scale]."""
+"""Runs naisho beside its peers, and prints the tables of docs/benchmarks.md: run.py [PART]..."""
 
 import csv
 import json
@@ -7,20 +7,34 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 import naisho
 from naisho.paillier.arithmetic.vector import has_ifma
+from naisho.runner import agreeing, operating
+from naisho.runner.local import reserve_port
+from naisho.runtime.folder import Folder
 
 HERE = Path(__file__).parent
+# On the disk, since /tmp may be memory and journals are to be timed with their fsync.
+SCRATCH = HERE.parent / "build"
 PEERS, IPCL = (HERE.parent / name / "bin" / "python" for name in (".venv-peers", ".venv-ipcl"))
-JOBS = {"encrypt": "encrypt", "decrypt": "decrypt", "add": "add", "multiply": "× 32 bits", "matrix": "matrix, a term"}
+JOBS = {
+    "encrypt": "encrypt",
+    "decrypt": "decrypt",
+    "wide": "decrypt, any size",
+    "add": "add",
+    "multiply": "× 32 bits",
+    "matrix": "matrix, a term",
+}
 # The peer that each target names ("best": the quickest), and the ratio with the kernel.
 TARGETS = {
     "encrypt": ("heu", 4),
     "decrypt": ("ipcl", 2),
+    "wide": ("ipcl", 2),
     "add": ("heu", 2),
     "multiply": ("best", 2),
     "matrix": ("heu", 20),
@@ -28,6 +42,7 @@ TARGETS = {
 GMP_TARGETS = {
     "encrypt": ("heu", 1),
     "decrypt": ("phe", 1),
+    "wide": ("phe", 1),
     "add": ("heu", 0.9),
     "multiply": ("phe", 1),
     "matrix": ("heu", 4),
@@ -60,8 +75,8 @@ def time_library(python, name, bits, count, **options):
 def against(ours, peers, job, targets):
     name, target = targets[job]
     times = {peer: figures[job] for peer, figures in peers.items() if job in figures}
-    name = min(times, key=times.get) if name == "best" else name
-    return ratio(times[name], ours[job], target, name) if name in times and job in ours else None
+    name = name if name in times else min(times, key=times.get)
+    return ratio(times[name], ours[job], target, name) if job in ours else None
 
 
 def ratio(theirs, ours, target=None, name=""):
@@ -108,7 +123,7 @@ def advice_scenario(folder, protocol, experts, rounds):
 
 def our_round(protocol, experts, rounds):
     print("running", protocol, experts, rounds, file=sys.stderr)
-    with tempfile.TemporaryDirectory(dir=HERE.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         scenario, advice = advice_scenario(Path(scratch), protocol, experts, rounds)
         result = naisho.run(scenario, Path(scratch) / "run")
     if not all(result.outputs["learner"][number] in row for number, row in enumerate(advice.tolist(), 1)):
@@ -157,7 +172,7 @@ def watched(scenario, out, *options):
 
 def scale():
     rows = []
-    with tempfile.TemporaryDirectory(dir=HERE.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         for count in (150, 1000, 10_000):
             out = Path(scratch) / str(count)
             scenario = "stocks" if count == 150 else advice_scenario(Path(scratch), "oblivious-roulette", 8, count)[0]
@@ -172,10 +187,62 @@ def scale():
     table("The roulette with 8 experts, from the command line", header, rows)
 
 
+def restart_seconds(folder, count):
+    """Play that many rounds and leave the run waiting for more input. Then kill and restart one host at a time."""
+    hosts = ("runner", "learner", "a", "b")
+    (folder / "s.toml").write_text('protocol = "oblivious-roulette"\nrounds = 20_000\ndata.experts = ["a", "b"]\n')
+    (folder / "values.csv").write_text("a,b,market\n" + "0,1,1\n0,1,0\n" * (count // 2))
+    with ExitStack() as held:
+
+        def start(host):
+            (folder / host / "status.json").unlink(missing_ok=True)
+            process = subprocess.Popen(
+                [sys.executable, "-m", "naisho", "party", folder / host], stderr=subprocess.DEVNULL
+            )
+            held.callback(process.wait)
+            held.callback(process.kill)
+            return process
+
+        def caught_up(host):
+            while processes[host].poll() is None and naisho.status(folder / host).round <= count:
+                time.sleep(0.05)
+            if processes[host].poll() is not None:
+                sys.exit(f"{host} failed")
+
+        for host in hosts:
+            agreeing.make_identity(folder / host, host, f"127.0.0.1:{reserve_port(held, 0)}", 1)
+        agreement = agreeing.propose(folder / "s.toml", [folder / host / "card.json" for host in hosts])
+        for host in hosts:
+            agreeing.approve(Folder(folder / host), agreement)
+            if host != "learner":
+                operating.submit_table(folder / host, folder / "values.csv", None, 1, None, None)
+        processes, seconds = {host: start(host) for host in hosts}, []
+        caught_up("runner")
+        time.sleep(2)
+        for host in hosts[:3]:
+            processes[host].kill()
+            processes[host].wait()
+            began, processes[host] = time.time(), start(host)
+            caught_up(host)
+            seconds.append(time.time() - began)
+    return seconds
+
+
+def restart():
+    rows = []
+    for count in (10, 10_000):
+        print("running a restart after", count, file=sys.stderr)
+        with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
+            rows.append([f"{count:,}", *restart_seconds(Path(scratch), count)])
+    table("From `naisho party` to being caught up, s", ["after rounds", "runner", "learner", "mixer"], rows)
+
+
 if __name__ == "__main__":
     if not has_ifma():
         print("This processor lacks AVX-512 IFMA, so naisho runs on GMP throughout.")
     if not IPCL.exists():
         print("ipcl-python is left out, since it needs Python 3.8: make bench PYTHON38=/path/to/python3.8")
-    for part in sys.argv[1:] or ["paillier", "rounds", "scale"]:
-        {"paillier": paillier, "rounds": rounds, "scale": scale}[part]()
+    SCRATCH.mkdir(exist_ok=True)
+    parts = {part.__name__: part for part in (paillier, rounds, scale, restart)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -21,6 +21,8 @@ def naisho(bits):
     return SimpleNamespace(
         encrypt=key.public.encrypt,
         decrypt=key.decrypt,
+        # A small plaintext is decrypted modulo one prime. With this bound it takes both, as in every peer.
+        wide=lambda c: key.decrypt(c.narrowed(key.public.n // 2)),
         add=lambda a, b: a + b,
         multiply=lambda c, k: c * k,
         matrix=lambda m, c: m @ c,
@@ -101,6 +103,7 @@ def main(name, bits, count):
     jobs = {
         "encrypt": (lambda: library.encrypt(values), values),
         "decrypt": (lambda: library.decrypt(c), values),
+        "wide": (lambda: library.wide(c), values),
         "add": (lambda: library.add(c, other), plain(x + k)),
         "multiply": (lambda: library.multiply(c, factors), plain(x * k)),
         "matrix": (lambda: library.matrix(m, c), (m.astype(object) @ x.astype(object)).tolist()),
@@ -109,9 +112,10 @@ def main(name, bits, count):
     for job, (work, expected) in jobs.items():
         if hasattr(library, job) and (job != "matrix" or count > 1):
             result, seconds = best_time(work)
-            if (result if job == "decrypt" else library.decrypt(result)) != expected:
+            if (result if job in ("decrypt", "wide") else library.decrypt(result)) != expected:
                 sys.exit(f"{name} gave a wrong result for {job}")
             figures[job] = seconds * 1e6 / (m.size if job == "matrix" else count)
+    figures.setdefault("wide", figures["decrypt"])
     print(json.dumps(figures))
 
 

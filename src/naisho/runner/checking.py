@@ -45,7 +45,8 @@ def check_plan(plan: Plan, protocol: Protocol) -> Check:
         cost = protocol.cost(protocol.settings.model_validate(plan.settings), plan)
         work = cost.messages * SECONDS_PER_MESSAGE + cost.products * _seconds_per_product(plan.key_bits)
         size = cost.messages * BYTES_PER_MESSAGE + cost.ciphertexts * plan.key_bits / 4
-        estimate = Estimate(cost.messages, size, work / min(cpu_count() or 1, max(1, len(plan.hosts) / 3)))
+        # Much of a round is one party after another, so it takes many hosts to keep another core busy.
+        estimate = Estimate(cost.messages, size, work / min(cpu_count() or 1, max(1, len(plan.hosts) / 8)))
     return Check(plan, who_learns_what(plan, protocol), estimate)
 
 
