@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,9 @@ from staging import command, rows, wait_until
 
 import naisho
 from naisho.errors import InputError
+from naisho.runtime.folder import Folder
 from naisho.runtime.journal import Reader
+from naisho.runtime.reenactment import Reenactment
 
 BANKS = Path(__file__).parents[2] / "parties" / "banks" / "scenario.toml"
 BRISK = {"params.live.advice_deadline": 3, "params.live.outcome_deadline": 8, "patience": 60}
@@ -126,6 +129,35 @@ def test_a_live_race_reveals_regret_to_those_named(tmp_path, to):
     result = json.loads((group / "runner" / "public" / "summary.json").read_text())["result"]
     assert result == ({"learner_loss": loss, "regret": loss - 0.75} if to == "everyone" else {})
     assert naisho.replay(tmp_path).unchecked == []
+
+
+def test_the_leader_can_be_absent_and_come_back(tmp_path):
+    with Consortium(tmp_path, BANKS, BRISK | {"rounds": 40}) as group:
+        for day in range(1, 41):
+            for host, value in {"runner": 100, "north": 100, "south": 200, "east": 200}.items():
+                if (day, host) != (30, "north"):
+                    naisho.submit(group / host, day, value)
+        group.in_memory()
+    assert [group.outputs("neutral")[day] for day in (29, 30, 31)] == ["100.0", "200.0", "100.0"]
+    # Otherwise the runner could tell from the counts how far ahead the leader is.
+    seen = Reenactment(Folder(group / "south")).steps()
+    assert [step.round for step in seen if step.scope == "/scale" and step.effect == "sent"] == list(range(1, 41))
+
+
+@pytest.mark.parametrize("ending", [{"rounds": 1}, {}], ids=["last round", "stopped"])
+def test_the_final_round_keeps_its_deadlines(tmp_path, ending):
+    with Consortium(tmp_path, BANKS, ending) as group:
+        group.start()
+        for bank in ("north", "south"):
+            naisho.submit(group / bank, 1, 160)
+        wait_until(lambda: "east waits for its input" in naisho.status(group / "east").waiting)
+        naisho.stop(group / "north")
+        time.sleep(2)
+        naisho.submit(group / "east", 1, 160)
+        wait_until(lambda: "market waits for its input" in naisho.status(group / "runner").waiting)
+        naisho.submit(group / "runner", 1, 150)
+        group.finish()
+    assert float(group.outputs("east", "total_loss")[2]) == pytest.approx(0.1)
 
 
 def test_a_round_is_void_if_the_scenario_says_so(tmp_path):

@@ -14,7 +14,7 @@ FINGERPRINTS = {
     ("exp3", 1): "940f816020946f52",
     ("exponential-weights", 1): "4db9eecac5a7865a",
     ("oblivious-race", 1): "4a4a27f9b5a55d95",
-    ("oblivious-roulette", 1): "932c3f2385d041be",
+    ("oblivious-roulette", 1): "ca27559d8354947d",
 }
 
 

@@ -13,6 +13,7 @@ from naisho.protocols.online import roulette
 from naisho.runner.walkthrough import walk_through
 from naisho.runtime import journal, transcript
 from naisho.runtime.chain import Chain
+from naisho.runtime.identity import Identity
 from naisho.v1.journal_pb2 import Record
 
 
@@ -146,6 +147,19 @@ def test_a_forged_transcript_with_a_mended_chain_lacks_the_signatures(run):
     shutil.rmtree(run / "parties")
     with pytest.raises(VerificationError, match="did not sign this transcript"):
         naisho.replay(run)
+
+
+def test_a_transcript_that_was_signed_anew_by_strangers_is_not_the_hosts_own(run):
+    path, chain = run / "transcript.jsonl", Chain()
+    *entries, _ = [json.loads(line)["entry"].popitem() for line in path.read_text().splitlines()]
+    cards = entries[0][1]["agreement"]["roster"]["cards"]
+    strangers = [Identity.generate(card["host"], card["address"], 1) for card in cards]
+    cards[:] = [stranger.card.model_dump() for stranger in strangers]
+    lines = [transcript._line(chain, transcript.body_of(*entry)) for entry in entries]
+    signatures = {stranger.card.host: stranger.sign(chain.link).hex() for stranger in strangers}
+    path.write_bytes(b"".join([*lines, transcript._line(chain, transcript.body_of("signatures", signatures))]))
+    with pytest.raises(VerificationError, match="is not the transcript that almanac signed"):
+        naisho.replay(run, "almanac")
 
 
 def test_another_seed_does_not_replay(run):

@@ -120,7 +120,10 @@ def check_transcript(record: PublicRecord) -> str:
     for host in {*record.plan.hosts, *record.signatures}:
         if host not in cards or not cards[host].signed(record.head, record.signatures.get(host, b"")):
             raise VerificationError(f"{path}: {host} did not sign this transcript; a record has been changed")
-    return f"the transcript's hash chain ({count:,} records) and the signatures of its {len(cards)} hosts"
+    return (
+        f"the transcript's hash chain ({count:,} records) and the signatures of its {len(cards)} hosts, "
+        f"under agreement {record.agreement.digest[:32]}"
+    )
 
 
 def _in_step(readers: dict[str, Reader]) -> Iterator[dict[str, RecordedRound]]:
@@ -173,6 +176,8 @@ def _check_links(plan: Plan, number: int, by_host: dict[str, RecordedRound], pub
 
 def _check_digests(show: Reenactment, folder: Folder, record: PublicRecord | None) -> None:
     signed = record.end.digests if record and record.end else _read_json(folder / "receipt.json").get("digests", {})
+    if record and _read_json(folder / "receipt.json").get("head") != record.head.hex():
+        raise VerificationError(f"{record.transcript.path} is not the transcript that {folder.path.name} signed")
     for name, driver in show.drivers.items():
         if signed.get(name) != driver.digest.hex():
             raise VerificationError(f"the journal of {name} is not the one that its host signed for")

@@ -46,7 +46,7 @@ class Stage:
         self.drivers = {name: Driver(name, plan, protocol, settings, seed, self) for name in plan.hosts[host]}
         self.mailroom = Mailroom(host, plan)
         self.inputs = Inputs(folder / "inputs.db")
-        self.now, self._granted = 0.0, 0
+        self.now, self._opened = 0.0, 0
         # The round under way, or the next to begin.
         self.round = 0
         self.playing = self.closed = False
@@ -62,7 +62,9 @@ class Stage:
 
     def play(self, now: float, granted: int, closing: int) -> None:
         """Go as far as the messages at hand allow, beginning no round after `granted`."""
-        self.now, self._granted = now, granted
+        self.now = now
+        # The closing round is granted along with the last one, and so shows nothing about it.
+        self._opened = (min(granted, closing - 1) if closing else granted) if self._plan.opening else 0
         while self.playing or self._begin_round(granted, closing):
             while self._runnable:
                 runnable, self._runnable = self._runnable, {}
@@ -125,7 +127,7 @@ class Stage:
         if value is None and self._plan.simulation:
             raise ProtocolError("it has no input for this round")
         # A host that is catching up does not sit out the deadlines of rounds that are over.
-        if value is None and until is not None and (self.now >= until or self._granted > self.round):
+        if value is None and until is not None and (self.now >= until or self._opened > self.round):
             return self.inputs.close_round(party, self.round)
         return value
 

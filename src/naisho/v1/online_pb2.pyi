@@ -96,12 +96,10 @@ class SharedSeed(_message.Message):
     def __init__(self, seed: _Optional[bytes] = ...) -> None: ...
 
 class Scale(_message.Message):
-    __slots__ = ("halvings", "settled")
+    __slots__ = ("halvings",)
     HALVINGS_FIELD_NUMBER: _ClassVar[int]
-    SETTLED_FIELD_NUMBER: _ClassVar[int]
     halvings: int
-    settled: bool
-    def __init__(self, halvings: _Optional[int] = ..., settled: _Optional[bool] = ...) -> None: ...
+    def __init__(self, halvings: _Optional[int] = ...) -> None: ...
 
 class Picks(_message.Message):
     __slots__ = ("picks",)

@@ -15,12 +15,13 @@ from typing import Any
 
 from naisho.errors import InputError
 from naisho.paillier import PrivateKey
-from naisho.protocols.online import casting, revealing, scoring, steps
+from naisho.protocols.online import casting, scoring, steps
+from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.exponential_weights import Advice
-from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game, Params, weight
+from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game, weight
 from naisho.protocols.online.steps import Expert
 from naisho.randomness import Random
-from naisho.runtime import Cast, Cost, Disclosure, History, Party, Protocol, Request, message
+from naisho.runtime import Cast, Cost, Disclosure, History, Party, Request, message
 from naisho.v1 import online_pb2 as pb
 
 
@@ -96,14 +97,10 @@ def bound(game: Game, rounds: int) -> float:
     return 2 * sqrt(e - 1) * sqrt(game.experts * rounds * log(game.experts))
 
 
-PROTOCOL = Protocol(
+PROTOCOL = online_protocol(
     summary="Online prediction in which the learner sees one expert in each round",
     version=1,
     roles=steps.roles(learner, learner_setup, expert, steps.expert_in_the_clear),
-    schema=steps.SCHEMA,
-    data=casting.Data,
-    params=Params,
-    settings=Game,
     cast=cast,
     disclosures=lambda game: [
         Disclosure((LEARNER,), "one expert's advice in each round, and whose it is"),
@@ -113,6 +110,5 @@ PROTOCOL = Protocol(
     twin=twin,
     score=scoring.scorer(bound),
     cost=lambda game, plan: Cost(messages=3 * game.experts + 2),
-    figures=revealing.figures,
     captions=steps.CAPTIONS | {Advice: steps.caption_code},
 )

@@ -8,10 +8,11 @@ that expert's total loss so far and η = √(8 ln N / T).
 
 from dataclasses import replace
 
-from naisho.protocols.online import casting, revealing, scoring, steps
-from naisho.protocols.online.game import EXPERT, LEARNER, Game, Params, weights
+from naisho.protocols.online import steps
+from naisho.protocols.online.declaration import online_protocol
+from naisho.protocols.online.game import EXPERT, LEARNER, Game, weights
 from naisho.protocols.online.steps import Expert, Learner
-from naisho.runtime import Cost, Disclosure, Party, Protocol, message
+from naisho.runtime import Cost, Disclosure, Party, message
 from naisho.v1 import online_pb2 as pb
 
 
@@ -37,23 +38,15 @@ async def expert(me: Party, game: Game, state: Expert) -> Expert:
     return replace(state, loss=state.loss + await steps.suffer(me, game, advice))
 
 
-PROTOCOL = Protocol(
+PROTOCOL = online_protocol(
     summary="Online prediction in the clear: the learner sees all advice",
     version=1,
     roles=steps.roles(learner, steps.learner_in_the_clear, expert, steps.expert_in_the_clear),
-    schema=steps.SCHEMA,
-    data=casting.Data,
-    params=Params,
-    settings=Game,
-    cast=casting.cast,
     disclosures=lambda game: [
         Disclosure((LEARNER,), "every expert's advice and loss, in every round"),
         Disclosure((EXPERT,), "nothing of the other experts"),
         *steps.disclosures(game),
     ],
-    twin=scoring.exponential_weights_twin,
-    score=scoring.scorer(scoring.full_information_bound),
     cost=lambda game, plan: Cost(messages=2 * game.experts + 2),
-    figures=revealing.figures,
     captions=steps.CAPTIONS | {Advice: steps.caption_code},
 )

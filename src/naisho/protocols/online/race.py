@@ -18,11 +18,12 @@ from dataclasses import replace
 
 from naisho.protocols import comparison
 from naisho.protocols.comparison import Contest
-from naisho.protocols.online import casting, revealing, scoring, steps
-from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game, Params
+from naisho.protocols.online import steps
+from naisho.protocols.online.declaration import online_protocol
+from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game
 from naisho.protocols.online.steps import Expert, Learner
 from naisho.randomness import Random
-from naisho.runtime import Cost, Disclosure, Party, Plan, Protocol
+from naisho.runtime import Cost, Disclosure, Party, Plan
 
 FRACTION_BITS = 16
 # Scores are in base 2. A draw of log₂ E falls outside this range less than once in 2^40.
@@ -64,24 +65,16 @@ def cost(game: Game, plan: Plan) -> Cost:
     return Cost(2 * count + 2 + 4 * stages, count + (bits + 5) * (count - 1), 250 * bits * count + 15000 * stages)
 
 
-PROTOCOL = Protocol(
+PROTOCOL = online_protocol(
     summary="Private online prediction at a fixed cost: nothing leaks but the drawn advice",
     version=1,
     roles=steps.roles(learner, steps.learner_with_key, expert, steps.expert_with_key),
-    schema=steps.SCHEMA,
-    data=casting.Data,
-    params=Params,
-    settings=Game,
-    cast=casting.cast,
     disclosures=lambda game: [
         Disclosure((LEARNER,), "one expert's advice in each round, not whose"),
         Disclosure((EXPERT,), "nothing of the other experts, nor whether it was drawn"),
         Disclosure((LEARNER, EXPERT), "every score and all advice, if that expert is the mixer", forbidden=True),
         *steps.disclosures(game),
     ],
-    twin=scoring.exponential_weights_twin,
-    score=scoring.scorer(scoring.full_information_bound),
     cost=cost,
-    figures=revealing.figures,
     captions=steps.CAPTIONS | {comparison.Blinded: lambda game, sent, key: f"{len(sent.terms)} blinded terms"},
 )

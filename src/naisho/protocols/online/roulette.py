@@ -23,10 +23,11 @@ from gmpy2 import next_prime
 
 from naisho.paillier import Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
 from naisho.protocols import veto
-from naisho.protocols.online import casting, revealing, scale, scoring, steps
-from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, WEIGHT_BITS, Game, Params, weight
+from naisho.protocols.online import revealing, scale, steps
+from naisho.protocols.online.declaration import online_protocol
+from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, WEIGHT_BITS, Game, weight
 from naisho.randomness import SEED_BYTES, Random, derive
-from naisho.runtime import Cost, Disclosure, Party, Plan, Protocol, message
+from naisho.runtime import Cost, Disclosure, Party, Plan, message
 from naisho.v1 import online_pb2 as pb
 
 MASK_BITS = 40
@@ -216,18 +217,11 @@ def caption_picks(game: Game, sent: Picks, key: PrivateKey | None) -> str:
     return f"j = {key.decrypt(-sent.picks)}, encrypted" if key else f"{len(sent.picks)} encrypted"
 
 
-PROTOCOL = Protocol(
+PROTOCOL = online_protocol(
     summary="Private online prediction: the learner gets one piece of advice, and not whose",
     version=1,
     roles=steps.roles(learner, learner_setup, expert, expert_setup),
-    schema=steps.SCHEMA,
-    data=casting.Data,
-    params=Params,
-    settings=Game,
-    cast=casting.cast,
     disclosures=disclosures,
-    twin=scoring.exponential_weights_twin,
-    score=scoring.scorer(scoring.full_information_bound),
     cost=cost,
     figures=lambda game: ["trials", *revealing.figures(game)],
     captions=steps.CAPTIONS | {Trial: caption_trial, Picks: caption_picks},

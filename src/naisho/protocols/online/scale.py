@@ -1,9 +1,9 @@
 """The public scale B = 2^−halvings, kept so that the largest weight lies in (B/2, B].
 
 Weights shrink without end, and an expert that accepted a trial with probability w_i would in time never
-accept. So it accepts with probability w_i / B. In each round an anonymous veto asks, for a few powers of
-two around B, whether any weight exceeds half of it. The first yes is the new B. The questions cover all
-that one round can change, so the traffic is the same whether B moves or not.
+accept. So it accepts with probability w_i / B. In each round one anonymous veto asks, for each power of
+two that B could now be, whether any weight exceeds half of it. The first yes is the new B, and the traffic
+is the same whether B moves or not.
 """
 
 from collections.abc import Sequence
@@ -17,36 +17,31 @@ from naisho.v1 import online_pb2 as pb
 @message(pb.Scale)
 class Scale:
     halvings: int
-    settled: bool
 
 
-def _candidates(game: Game, number: int, halvings: int) -> range:
-    # One loss lowers a weight by at most exp(−η), and a falling η raises it by less than that.
-    reach = (game.halvings(ONE, number) >> HALVING_BITS) + 1
-    return range(halvings - reach - 1, halvings + reach + 1)
+def _candidates(game: Game, number: int, before: int) -> range:
+    if game.horizon and not game.live:
+        # With the same experts and the same η, a weight only falls, and by at most exp(−η).
+        return range(before, before + (game.halvings(ONE, number) >> HALVING_BITS) + 2)
+    # A falling η raises weights, and the leader may come and go.
+    return range((game.halvings((game.earlier_rounds + number) * ONE, number) >> HALVING_BITS) + 1)
 
 
-async def find(me: Party, game: Game, experts: Sequence[str], halvings: int) -> int:
-    """The learner's part. More than one vote is needed only if the experts present have changed."""
-    while True:
-        candidates = _candidates(game, me.round, halvings)
-        reached = await veto.count(me, experts, len(candidates))
-        halvings = candidates[reached.index(True)] if any(reached) else candidates.stop
-        me.require(halvings >= 0, "an expert", "a ballot for a weight above 1")
-        settled = any(reached) and not reached[0]
-        await me.send(experts, Scale(halvings, settled))
-        if settled:
-            return halvings
+async def find(me: Party, game: Game, experts: Sequence[str], before: int) -> int:
+    """The learner's part."""
+    candidates = _candidates(game, me.round, before)
+    reached = await veto.count(me, experts, len(candidates))
+    me.require(any(reached), "an expert", "a ballot that fits no weight")
+    await me.send(experts, scale := Scale(candidates[reached.index(True)]))
+    return scale.halvings
 
 
-async def follow(me: Party, game: Game, pair_secrets: Sequence[bytes], halvings: int, own: int) -> int:
+async def follow(me: Party, game: Game, pair_secrets: Sequence[bytes], before: int, own: int) -> int:
     """An expert's part. Its weight is 2^−own, in fixed point."""
     level = own >> HALVING_BITS
-    while True:
-        answers = [level <= candidate for candidate in _candidates(game, me.round, halvings)]
-        await veto.vote(me, LEARNER, pair_secrets, answers)
-        scale = await me.receive(LEARNER, Scale)
-        halvings = scale.halvings
-        if scale.settled:
-            me.require(halvings <= level, LEARNER, "a scale that is out of step with the ballots")
-            return halvings
+    await veto.vote(
+        me, LEARNER, pair_secrets, [level <= candidate for candidate in _candidates(game, me.round, before)]
+    )
+    halvings = (await me.receive(LEARNER, Scale)).halvings
+    me.require(halvings <= level, LEARNER, "a scale that is out of step with the ballots")
+    return halvings

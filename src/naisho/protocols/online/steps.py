@@ -11,10 +11,8 @@ from naisho.paillier import PrivateKey, PublicKey
 from naisho.protocols.online import revealing
 from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, ONE, Game
 from naisho.runtime import Disclosure, Party, Role, message
-from naisho.v1 import comparison_pb2, veto_pb2
 from naisho.v1 import online_pb2 as pb
 
-SCHEMA = [pb.DESCRIPTOR, comparison_pb2.DESCRIPTOR, veto_pb2.DESCRIPTOR]
 # How long after the experts' own deadline the learner waits for a host that may be down.
 GRACE_SECONDS = 2.0
 
