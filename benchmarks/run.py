@@ -161,8 +161,10 @@ def watched(scenario, out, *options):
     command = [sys.executable, "-m", "naisho", "run", str(scenario), "--out", str(out), *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            listing = subprocess.check_output(["ps", "-ww", "-eo", "rss=,args="], text=True).splitlines()
-            peak = max([peak, *(int(line.split()[0]) for line in listing if f"{out}/parties" in line)])
+            listing = subprocess.check_output(["ps", "-ww", "-eo", "ppid=,rss=,args="], text=True).splitlines()
+            # The command's own child only starts the hosts.
+            forked = [line.split() for line in listing if f"{out}/parties" in line]
+            peak = max([peak, *(int(rss) for parent, rss, *_ in forked if int(parent) != process.pid)])
             time.sleep(0.5)
     if process.returncode:
         sys.exit(f"{scenario} failed")
@@ -219,13 +221,15 @@ def restart_seconds(folder, count):
         processes, seconds = {host: start(host) for host in hosts}, []
         caught_up("runner")
         time.sleep(2)
+        ids = ",".join(str(process.pid) for process in processes.values())
+        megabytes = max(map(int, subprocess.check_output(["ps", "-o", "rss=", "-p", ids]).split())) * 1024 / 1e6
         for host in hosts[:3]:
             processes[host].kill()
             processes[host].wait()
             began, processes[host] = time.time(), start(host)
             caught_up(host)
             seconds.append(time.time() - began)
-    return seconds
+    return [*seconds, megabytes]
 
 
 def restart():
@@ -234,7 +238,11 @@ def restart():
         print("running a restart after", count, file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
             rows.append([f"{count:,}", *restart_seconds(Path(scratch), count)])
-    table("From `naisho party` to being caught up, s", ["after rounds", "runner", "learner", "mixer"], rows)
+    table(
+        "From `naisho party` to being caught up, s",
+        ["after rounds", "runner", "learner", "mixer", "largest host before, MB"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

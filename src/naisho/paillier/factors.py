@@ -11,7 +11,7 @@ from gmpy2 import invert, mpz, powmod
 from naisho.paillier import arithmetic
 from naisho.paillier.arithmetic import Residues
 from naisho.paillier.encoding import signed
-from naisho.paillier.randomisers import FixedBase, Kind
+from naisho.paillier.randomisers import TABLE_BYTES, FixedBase, Kind
 
 if TYPE_CHECKING:
     from naisho.paillier.keys import PublicKey
@@ -65,5 +65,8 @@ class Factors:
     @cached_property
     def _fixed_bases(self) -> tuple[FixedBase, FixedBase, Any]:
         bits = self._key.exponent_bits(Kind.FRESH)
-        first, second = (FixedBase(half.ring, self._key.generator % half.modulus, bits) for half in (self._p, self._q))
+        first, second = (
+            FixedBase(half.ring, self._key.generator % half.modulus, bits, TABLE_BYTES // 2)
+            for half in (self._p, self._q)
+        )
         return first, second, invert(self._p.modulus, self._q.modulus)

@@ -19,7 +19,7 @@ import numpy as np
 from gmpy2 import gcd, powmod
 
 from naisho.paillier.arithmetic import Residues, Ring
-from naisho.paillier.arithmetic.windows import digits, small_powers
+from naisho.paillier.arithmetic.windows import ROWS_AT_ONCE, digits, small_powers
 from naisho.randomness import Random
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 TABLE_BYTES = 38_000_000
 GROUP = 8
 MAX_AHEAD = 1024
-ROWS_AT_ONCE = 1024
 
 
 class Kind(StrEnum):
@@ -47,9 +46,9 @@ class Base(Protocol):
 class FixedBase:
     """Powers of one base from a table of its small powers at each place, which grows with use."""
 
-    def __init__(self, ring: Ring, base: int, bits: int) -> None:
+    def __init__(self, ring: Ring, base: int, bits: int, budget: int = TABLE_BYTES) -> None:
         self._ring, self._base, self._bits = ring, base, bits
-        entries = TABLE_BYTES // (ring.modulus.bit_length() * 10 // 64)
+        entries = budget // (ring.modulus.bit_length() * 10 // 64)
         self._widest = max(w for w in range(1, 13) if w == 1 or -(-bits // w) << w <= entries)
         self._served = 0
         self._table: tuple[int, Residues] | None = None

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from naisho.paillier.arithmetic.ring import Indices, Residues, Ring
 
+# Keeps the copies that are made while a table is built far smaller than the table.
+ROWS_AT_ONCE = 1024
+
 
 def small_powers(ring: Ring, bases: Residues, window: int) -> Residues:
     """A table that holds bases[i]^d at d · len(bases) + i, for d below 2^window."""
@@ -20,7 +23,9 @@ def small_powers(ring: Ring, bases: Residues, window: int) -> Residues:
         halfway = table[known // 2 : known // 2 + count]
         step = ring.multiply(halfway, halfway)
         table[known : known + count] = step
-        table[known + count : 2 * known] = ring.multiply(table[count:known], step[np.arange(known - count) % count])
+        for start in range(count, known, ROWS_AT_ONCE):
+            rows = np.arange(start, min(known, start + ROWS_AT_ONCE))
+            table[known + rows] = ring.multiply(table[rows], step[rows % count])
     return table
 
 
