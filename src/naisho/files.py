@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from naisho.errors import InputError
@@ -9,19 +11,18 @@ from naisho.errors import InputError
 
 def create(path: Path, content: bytes, *, private: bool = False) -> None:
     """Write a new file, whole or not at all."""
-    draft = _draft(path, content, private)
-    try:
-        os.link(draft, path)
-    except FileExistsError:
-        raise InputError(f"{path} exists already; it was left as it is") from None
-    finally:
-        draft.unlink()
+    with _draft(path, content, private) as draft:
+        try:
+            os.link(draft, path)
+        except FileExistsError:
+            raise InputError(f"{path} exists already; it was left as it is") from None
     sync_folder(path.parent)
 
 
 def replace(path: Path, content: bytes, *, private: bool = False) -> None:
     """Swap a file's content in one step."""
-    _draft(path, content, private).replace(path)
+    with _draft(path, content, private) as draft:
+        draft.replace(path)
 
 
 def sync_folder(folder: Path) -> None:
@@ -32,10 +33,15 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def _draft(path: Path, content: bytes, private: bool) -> Path:
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-        os.fchmod(file.fileno(), 0o600 if private else 0o644)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    return Path(file.name)
+@contextmanager
+def _draft(path: Path, content: bytes, private: bool) -> Iterator[Path]:
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            os.fchmod(descriptor, 0o600 if private else 0o644)
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        yield Path(name)
+    finally:
+        Path(name).unlink(missing_ok=True)

@@ -68,7 +68,8 @@ def up(compose, folder, **environment):
     """Returns Docker's account of each container, once all have exited."""
     options = {"cwd": folder, "env": os.environ | environment}
     try:
-        shell(*compose, "up", **options)
+        # Compose 1 does not know `pull_policy: build`, and would use an image left by older code.
+        shell(*compose, "up", *(["--build"] if compose == ["docker-compose"] else []), **options)
         return json.loads(shell("docker", "inspect", *shell(*compose, "ps", "-aq", **options).split()))
     finally:
         shell(*compose, "down", "-v", **options)
