@@ -15,7 +15,7 @@ test: .venv/installed-dev
 test-machines: .venv/installed-dev
 	$(BIN)/pytest -q -m machines
 
-bench: .venv/installed .venv-peers/installed $(if $(PYTHON38),.venv-ipcl/installed)
+bench: .venv/installed $(if $(PYTHON38),.venv-ipcl/installed)
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 lint: .venv/installed-dev
@@ -41,7 +41,7 @@ $(BIN)/pip:
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
 
-.venv-peers/installed: benchmarks/peers.txt
+.venv-peers-%/installed: benchmarks/peers-%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install -q -r $<
 	touch $@

@@ -1,25 +1,12 @@
 """The code in the docs runs, and their links lead somewhere."""
 
-import os
 import re
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from manual import PROJECT, blocks, run
 
-PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text(), re.DOTALL | re.MULTILINE)
-
-
-def run(folder, *command):
-    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "NAISHO": str(PROJECT)}
-    finished = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
 
 
 @pytest.mark.parametrize("code", [*blocks("README.md", "python"), *blocks("docs/paillier.md", "python")], ids=len)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from naisho.cli import deploying, running
+from naisho.cli import deploying, dp, releasing, running, studying
 from naisho.errors import InputError, NaishoError, one_line
 
 app = typer.Typer(
@@ -15,8 +15,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.add_typer(running.app)
-app.add_typer(deploying.app)
+for commands in (running, studying, deploying, dp, releasing):
+    app.add_typer(commands.app)
 
 
 def main() -> None:

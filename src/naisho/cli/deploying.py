@@ -24,7 +24,7 @@ def deploy(
     image: Annotated[str, typer.Option(help="The image that parties/Dockerfile builds.")] = "naisho",
 ) -> None:
     """Write a folder for each host, a Compose file and Kubernetes manifests."""
-    from naisho.report.terminal import say
+    from naisho.report.console import say
     from naisho.runner import deployment
 
     agreement, oversized = deployment.deploy(scenario, out, overrides(assignments), image)
@@ -42,7 +42,7 @@ def identity(
     days: Annotated[int, typer.Option(min=1, max=36500, help="How long the certificate lasts.")] = 730,
 ) -> None:
     """Make a host's folder, with a private key and a public card."""
-    from naisho.report.terminal import say
+    from naisho.report.console import say
     from naisho.runner import agreeing
 
     say(f"Made {agreeing.make_identity(folder, host, address, days)}.")
@@ -58,7 +58,7 @@ def propose(
     follows: Annotated[Path | None, typer.Option(metavar="RUN", help="The public files of the run before.")] = None,
 ) -> None:
     """Join a scenario and the hosts' cards into an agreement for each owner to approve."""
-    from naisho.report.terminal import say
+    from naisho.report.console import say
     from naisho.runner import agreeing
     from naisho.runtime.folder import write_model
 
@@ -78,7 +78,7 @@ def approve(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Show what an agreement discloses, and bind a host to it."""
-    from naisho.report import terminal
+    from naisho.report import console, terminal
     from naisho.runner import agreeing
     from naisho.runtime.folder import Agreement, Folder, read_model
 
@@ -87,7 +87,7 @@ def approve(
     if not yes:
         typer.confirm("Approve it?", abort=True)
     agreeing.approve(Folder(folder), agreement, inherit)
-    terminal.say(f"Approved. Start the host with: naisho party {folder}")
+    console.say(f"Approved. Start the host with: naisho party {folder}")
 
 
 @app.command()
@@ -98,12 +98,12 @@ def probe(
 ) -> None:
     """Check that every other host answers, under the right certificate and agreement."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from naisho.report import terminal
+    from naisho.report import console
     from naisho.runner import probing
 
     troubles = probing.probe(folder, wait, listen)
     for card, trouble in troubles.items():
-        terminal.say(f"{card}: {trouble or 'ok'}")
+        console.say(f"{card}: {trouble or 'ok'}")
     if any(troubles.values()):
         raise typer.Exit(1)
 
@@ -115,7 +115,7 @@ def party(
 ) -> None:
     """Run one organisation's host. After any break, the same command goes on where it was."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from naisho.report.terminal import PlainFormatter, say
+    from naisho.report.console import PlainFormatter, say
     from naisho.runner.party import serve
 
     handler = logging.StreamHandler()

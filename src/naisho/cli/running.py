@@ -36,12 +36,12 @@ def interruptible(advice: str) -> Iterator[None]:
 @app.command("list")
 def list_() -> None:
     """Show the bundled scenarios and the installed protocols."""
-    from naisho.report import terminal
+    from naisho.report import console
     from naisho.runner.scenario import bundled, read_scenario
     from naisho.runtime.protocol import installed, load_protocol
 
-    terminal.show_rows("Scenarios", [(name, read_scenario(path)[0].about) for name, path in bundled().items()])
-    terminal.show_rows("Protocols", [(name, load_protocol(name).summary) for name in installed()])
+    console.show_rows("Scenarios", [(name, read_scenario(path)[0].about) for name, path in bundled().items()])
+    console.show_rows("Protocols", [(name, load_protocol(name).summary) for name in installed()])
 
 
 @app.command()
@@ -63,9 +63,9 @@ def run(
 ) -> None:
     """Run a scenario with every party on this machine."""
     from naisho import runner
-    from naisho.report import terminal
+    from naisho.report import console, terminal
 
-    with interruptible("naisho resume goes on with it"), terminal.progress("round") as progress:
+    with interruptible("naisho resume goes on with it"), console.progress("round") as progress:
         result = runner.run(scenario, out, overrides(assignments), transport=transport, seed=seed, progress=progress)
     terminal.show_result(result)
 
@@ -74,9 +74,9 @@ def run(
 def resume(run: RunArgument, transport: TransportOption = "grpc") -> None:
     """Go on with a run on this machine that was interrupted."""
     from naisho import runner
-    from naisho.report import terminal
+    from naisho.report import console, terminal
 
-    with interruptible("naisho resume goes on with it"), terminal.progress("round") as progress:
+    with interruptible("naisho resume goes on with it"), console.progress("round") as progress:
         result = runner.resume(run, transport=transport, progress=progress)
     terminal.show_result(result)
 
@@ -89,11 +89,11 @@ def replay(
 ) -> None:
     """Verify a run by running its parties again, and say what could be checked."""
     from naisho import runner
-    from naisho.report import terminal
+    from naisho.report import console, terminal
     from naisho.runner.walkthrough import walk_through
 
     if number is None:
-        with terminal.progress("replaying round") as progress:
+        with console.progress("replaying round") as progress:
             verdict = runner.replay(run, party, progress=progress)
     else:
         views, verdict = walk_through(run, number, party)

@@ -1,19 +1,11 @@
-"""Summaries and progress in a terminal. Users' text is always shown as text, never as markup."""
+"""Runs, checks and agreements as a terminal shows them."""
 
-import logging
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from rich import filesize
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
-from rich.table import Table
-from rich.text import Text
 
-from naisho.errors import one_line
 from naisho.paillier.keys import SECURE_BITS
+from naisho.report.console import say, show_rows
 from naisho.runner import Check, Result, Verdict
 from naisho.runner.checking import who_learns_what
 from naisho.runner.operating import Status
@@ -22,7 +14,6 @@ from naisho.runtime import Plan
 from naisho.runtime.folder import Agreement
 from naisho.runtime.protocol import protocol_of
 
-LOG_EVERY_SECONDS = 5
 _VERBS = {
     "sent": "sends to",
     "received": "gets from",
@@ -32,60 +23,6 @@ _VERBS = {
     "gathered": "hears in time from",
     "published": "publishes",
 }
-
-
-class PlainFormatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        return one_line(super().formatMessage(record))
-
-
-def plain(value: object, style: str = "") -> Text:
-    return Text(one_line(value), style)
-
-
-def say(value: object, style: str = "") -> None:
-    Console(soft_wrap=True).print(plain(value, style))
-
-
-def show_rows(title: str, rows: Iterable[tuple[object, ...]]) -> None:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="cyan", max_width=32, overflow="fold")
-    for row in rows:
-        table.add_row(*map(plain, row))
-    for column in table.columns:
-        column.overflow = "fold"
-    console = Console()
-    say(title, "bold")
-    # A log file has no width to wrap at.
-    console.width = console.width if console.is_terminal else 120
-    for line in console.render_lines(table, console.options.update_width(console.width - 2), pad=False):
-        text = Text.assemble("  ", *((segment.text, segment.style or "") for segment in line))
-        text.rstrip()
-        console.print(text)
-    console.print()
-
-
-@contextmanager
-def progress(title: str) -> Iterator[Callable[[int, int | None], None]]:
-    """A bar on a terminal, and elsewhere a line every few seconds. Both go to standard error."""
-    console, last = Console(stderr=True), [0.0, -1]
-    columns = (title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-    bar = Progress(*columns, console=console, transient=True)
-    task = bar.add_task(title, total=None)
-
-    def update(done: int, total: int | None) -> None:
-        if console.is_terminal:
-            bar.start()
-            bar.update(task, completed=done, total=total)
-        elif done and done != last[1] and (done == total or time.monotonic() >= last[0] + LOG_EVERY_SECONDS):
-            last[:] = time.monotonic(), done
-            console.print(plain(f"{title} {done}" + (f" of {total}" if total else "")))
-
-    try:
-        yield update
-    finally:
-        if console.is_terminal:
-            bar.stop()
 
 
 def show_result(result: Result) -> None:

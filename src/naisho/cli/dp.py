@@ -1,0 +1,5 @@
+"""Commands for differentially private queries and models."""
+
+import typer
+
+app = typer.Typer()

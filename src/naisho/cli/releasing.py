@@ -1,0 +1,5 @@
+"""Commands for an owner who is about to publish: anonymise, and audit."""
+
+import typer
+
+app = typer.Typer()

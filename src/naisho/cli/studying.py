@@ -1,0 +1,5 @@
+"""Commands that study runs: reports and sweeps."""
+
+import typer
+
+app = typer.Typer()

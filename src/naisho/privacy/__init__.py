@@ -1,0 +1,1 @@
+"""Differential privacy, anonymisation and release audits."""
