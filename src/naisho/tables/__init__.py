@@ -1,8 +1,9 @@
-"""Users' tables, in and out. Every command reads its tables here."""
+"""Users' tables and graphs, in and out. Every command reads its files here."""
 
 from naisho.tables.cells import label_key
+from naisho.tables.graphs import read_graph
 from naisho.tables.reading import read_table
 from naisho.tables.table import Table
 from naisho.tables.writing import csv_text
 
-__all__ = ["Table", "csv_text", "label_key", "read_table"]
+__all__ = ["Table", "csv_text", "label_key", "read_graph", "read_table"]

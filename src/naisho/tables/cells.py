@@ -15,6 +15,8 @@ _NUMBERS = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
+# The usual case, which needs no cleaning.
+_PLAIN = {mark: re.compile(rf"-?[0-9]{{1,300}}(\{mark}[0-9]+)?").fullmatch for mark in ".,"}
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)\b(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[年.]\s*(\d{1,2})\s*[月.]\s*(\d{1,2})日?")
 
@@ -33,6 +35,8 @@ def label_key(value: object) -> str:
 
 def number(text: str, mark: str) -> float | None:
     """The finite number that the text is, with that decimal mark; or None."""
+    if _PLAIN[mark](text):
+        return float(text.replace(",", "."))
     text = unicodedata.normalize("NFKC", text).translate(_DECORATION).strip()
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
@@ -47,8 +51,10 @@ def number(text: str, mark: str) -> float | None:
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The marks under which some cell is a number while it is none under the other."""
-    marks = set()
+    marks: set[str] = set()
     for text in set(texts):
+        if text.isdigit() or ("." in marks and _PLAIN["."](text)):
+            continue
         fitting = [mark for mark in ".," if number(text, mark) is not None]
         if len(fitting) == 1:
             marks.add(fitting[0])
