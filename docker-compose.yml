@@ -10,7 +10,10 @@ x-image: &image
 x-host: &host
   <<: *image
   # A container that the scenario has no host for has nothing to do.
-  command: [sh, -c, "test -e /party/agreement.json || exit 0; exec naisho party /party"]
+  command:
+    - sh
+    - -c
+    - test -e /party/agreement.json || exit 0; NAISHO_TRUST=$$(cat /party/trust 2>/dev/null) exec naisho party /party
   restart: on-failure:3
 
 x-party: &party

@@ -15,6 +15,7 @@ from naisho.runner import planning, results
 from naisho.runner.deployment import PORT
 from naisho.runner.layout import THROWAWAY_DAYS, lay_out
 from naisho.runner.scenario import parse_override
+from naisho.runtime.code import trust
 from naisho.runtime.folder import Folder
 from naisho.runtime.identity import Identity
 
@@ -43,6 +44,9 @@ def prepare(scenario: str, *assignments: str) -> None:
     lay_out(
         draft, {slot: Identity.generate(host, f"{slot.name}:{PORT}", THROWAWAY_DAYS) for slot, host in hosts.items()}
     )
+    # The containers keep no list of trusted code, and docker-compose.yml reads this one.
+    for slot in hosts if draft.plan.code else ():
+        (slot / "trust").write_text(draft.plan.code.digest)
     CHOICE.write_text(choice)
     print(", ".join(f"{slot.name} is {host}" for slot, host in hosts.items()))
 
@@ -54,8 +58,10 @@ def collect() -> None:
     for slot in SLOTS:
         if (slot / "card.json").exists():
             host = Folder(slot).identity().card.host
-            shutil.copytree(slot, run / "parties" / host, ignore=shutil.ignore_patterns("public", CHOICE.name))
+            shutil.copytree(slot, run / "parties" / host, ignore=shutil.ignore_patterns("public", "trust", CHOICE.name))
     result, owner = results.write(run), PROJECT.stat()
+    if result.plan.code:
+        trust.grant(result.plan.code)
     for path in (RUNS, run, *run.rglob("*")):
         os.chown(path, owner.st_uid, owner.st_gid)
     os.sync()

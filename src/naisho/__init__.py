@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from naisho.errors import NaishoError
 
 if TYPE_CHECKING:
-    from naisho.runner import check, replay, resume, run, status, stop, submit
+    from naisho.runner import check, replay, resume, run, status, stop, submit, trust
 
-__all__ = ["NaishoError", "check", "replay", "resume", "run", "status", "stop", "submit"]
+__all__ = ["NaishoError", "check", "replay", "resume", "run", "status", "stop", "submit", "trust"]
 
 
 def __getattr__(name: str) -> Any:

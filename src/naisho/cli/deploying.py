@@ -3,13 +3,17 @@
 import json
 import logging
 import os
+import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from naisho.cli.running import ScenarioArgument, SetOption, interruptible, overrides
 from naisho.errors import InputError
+
+if TYPE_CHECKING:
+    from naisho.runtime.plan import Code
 
 app = typer.Typer()
 
@@ -80,14 +84,54 @@ def approve(
     """Show what an agreement discloses, and bind a host to it."""
     from naisho.report import console, terminal
     from naisho.runner import agreeing
+    from naisho.runtime.code.trust import is_granted
     from naisho.runtime.folder import Agreement, Folder, read_model
 
     agreement = read_model(proposal, Agreement)
+    if (code := agreement.plan.code) and not is_granted(code) and not yes:
+        _ask_about(code)
     terminal.show_agreement(agreement, agreeing.review(Folder(folder), agreement, insecure))
     if not yes:
         typer.confirm("Approve it?", abort=True)
     agreeing.approve(Folder(folder), agreement, inherit)
     console.say(f"Approved. Start the host with: naisho party {folder}")
+
+
+@app.command()
+def trust(
+    path: Annotated[Path, typer.Argument(metavar="AGREEMENT|FOLDER", help="An agreement, a run, or a host's folder.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Only copy the code there, to read it.")] = None,
+    digest: Annotated[str | None, typer.Option(help="Do not ask, if this is the code's digest.")] = None,
+) -> None:
+    """Read the protocol that someone else's agreement or run brings, and allow it to run here."""
+    from naisho.report import terminal
+    from naisho.runner import trusting
+    from naisho.runtime.code.trust import grant
+
+    code = trusting.code_in(path)
+    if out:
+        trusting.unpack(code, out)
+        terminal.show_code(code, out)
+        return
+    if digest is None:
+        _ask_about(code)
+    elif len(digest) >= 32 and code.digest.startswith(digest):
+        grant(code)
+    else:
+        raise InputError(f"the code in {path} has the digest {code.digest}; give at least 32 digits of it")
+    typer.echo("Trusted.")
+
+
+def _ask_about(code: "Code") -> None:
+    from naisho.report import terminal
+    from naisho.runner import trusting
+    from naisho.runtime.code.trust import grant
+
+    with tempfile.TemporaryDirectory(prefix="naisho-code-") as copy:
+        trusting.unpack(code, Path(copy))
+        terminal.show_code(code, Path(copy))
+        typer.confirm("Have you read it, and may it run on this machine?", abort=True)
+    grant(code)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Runs, checks and agreements as a terminal shows them."""
 
+from pathlib import Path
 from typing import Any
 
 from rich import filesize
@@ -12,6 +13,7 @@ from naisho.runner.operating import Status
 from naisho.runner.walkthrough import Line, describe
 from naisho.runtime import Plan
 from naisho.runtime.folder import Agreement
+from naisho.runtime.plan import Code
 from naisho.runtime.protocol import protocol_of
 
 _VERBS = {
@@ -53,6 +55,12 @@ def show_agreement(agreement: Agreement, check: Check) -> None:
     ]
     show_rows("Hosts: address, certificate, parties", rows)
     say(f"Agreement {agreement.digest[:32]}. Compare this with the others, by a route that you trust.")
+
+
+def show_code(code: Code, copy: Path) -> None:
+    rows = [("digest", code.digest), ("from", _origin(code)), *([("to read in", str(copy))] if code.sources else [])]
+    show_rows("Code that is not part of naisho", rows)
+    say("It would run with all your rights, and could read or send any file of yours. None of it has run yet.")
 
 
 def show_status(status: Status) -> None:
@@ -102,7 +110,12 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
         ("parties", f"{len(plan.parties):,} on {len(plan.hosts)} hosts, the runner's included"),
         ("keys", f"{plan.key_bits} bits" + (", which is NOT SECURE" if plan.key_bits < SECURE_BITS else "")),
     ]
+    facts += [("code", f"{plan.code.digest[:32]}, {_origin(plan.code)}")] if plan.code else []
     return facts + ([("seeded", "NOT PRIVATE: every secret follows from --seed")] if plan.seeded else [])
+
+
+def _origin(code: Code) -> str:
+    return _names(tuple(code.sources)) if code.sources else f"the installed module {code.module}"
 
 
 def _show_learns(title: str, learns: dict[str, list[str]]) -> None:

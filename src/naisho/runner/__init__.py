@@ -4,6 +4,20 @@ from naisho.runner.checking import Check, check
 from naisho.runner.local import resume, run
 from naisho.runner.operating import Status, status, stop, submit
 from naisho.runner.results import Result
+from naisho.runner.trusting import trust
 from naisho.runner.verification import Verdict, replay
 
-__all__ = ["Check", "Result", "Status", "Verdict", "check", "replay", "resume", "run", "status", "stop", "submit"]
+__all__ = [
+    "Check",
+    "Result",
+    "Status",
+    "Verdict",
+    "check",
+    "replay",
+    "resume",
+    "run",
+    "status",
+    "stop",
+    "submit",
+    "trust",
+]

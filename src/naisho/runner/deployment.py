@@ -11,6 +11,7 @@ import yaml
 from naisho import files
 from naisho.runner import planning
 from naisho.runner.layout import THROWAWAY_DAYS, lay_out, refuse_existing
+from naisho.runtime.code import trust
 from naisho.runtime.folder import Agreement
 from naisho.runtime.identity import Identity
 from naisho.runtime.plan import RUNNER
@@ -35,7 +36,8 @@ def deploy(
     owner = (os.getuid(), os.getgid()) if os.getuid() else (USER, USER)
     for path in (out / "parties").glob("**/*"):
         os.chown(path, *owner)
-    services = {_name(host): _service(host, image, owner) for host in folders}
+    environment = trust.environment(draft.plan.code)
+    services = {_name(host): _service(host, image, owner, environment) for host in folders}
     files.create(out / "compose.yaml", _yaml([{"services": services}]))
     (out / "kubernetes").mkdir()
     oversized = []
@@ -44,7 +46,8 @@ def deploy(
         if sum(map(len, content.values())) > MAX_SECRET_BYTES:
             oversized.append(host)
         else:
-            files.create(out / "kubernetes" / f"{host}.yaml", _yaml(_manifests(host, image, content)), private=True)
+            manifests = _manifests(host, image, content, environment)
+            files.create(out / "kubernetes" / f"{host}.yaml", _yaml(manifests), private=True)
     files.create(out / ".gitignore", b"# Private keys and inputs.\n/parties/\n/kubernetes/\n")
     return agreement, oversized
 
@@ -57,12 +60,13 @@ def _yaml(documents: list[dict[str, Any]]) -> bytes:
     return yaml.safe_dump_all(documents, sort_keys=False).encode()
 
 
-def _service(host: str, image: str, owner: tuple[int, int]) -> dict[str, Any]:
+def _service(host: str, image: str, owner: tuple[int, int], environment: dict[str, str]) -> dict[str, Any]:
     service = {
         "image": image,
         "command": ["naisho", "party", HOME],
         "user": "{}:{}".format(*owner),
         "volumes": [f"./parties/{host}:{HOME}"],
+        "environment": dict(environment),
         "read_only": True,
         "cap_drop": ["ALL"],
         "restart": "on-failure:3",
@@ -71,7 +75,7 @@ def _service(host: str, image: str, owner: tuple[int, int]) -> dict[str, Any]:
     return service | ({} if host == RUNNER else {"depends_on": {_name(RUNNER): {"condition": "service_healthy"}}})
 
 
-def _manifests(host: str, image: str, content: dict[str, bytes]) -> list[dict[str, Any]]:
+def _manifests(host: str, image: str, content: dict[str, bytes], environment: dict[str, str]) -> list[dict[str, Any]]:
     name = _name(host)
 
     def labels() -> dict[str, str]:
@@ -115,6 +119,7 @@ def _manifests(host: str, image: str, content: dict[str, bytes]) -> list[dict[st
                 "host",
                 ["naisho", "party", f"{HOME}/host"],
                 {"folder": HOME},
+                env=[{"name": key, "value": value} for key, value in environment.items()],
                 ports=[{"containerPort": PORT}],
                 readinessProbe={"tcpSocket": {"port": PORT}, "periodSeconds": 2},
             )

@@ -19,6 +19,7 @@ from naisho.runner.results import Result
 from naisho.runtime.folder import Folder
 from naisho.runtime.host import Host
 from naisho.runtime.identity import Identity
+from naisho.runtime.protocol import protocol_of
 from naisho.runtime.transcript import NAME, Transcript
 from naisho.runtime.transports.memory import run_in_memory
 
@@ -85,6 +86,8 @@ def _play(path: Path, transport: str, progress: Progress | None) -> Result:
     plan = record.plan
     if not plan.simulation:
         raise InputError(f"{path} is a deployment; start each host again with naisho party")
+    # Refuses code that is not trusted, before any host is handed that trust.
+    protocol_of(plan)
     folders = {host: Folder(path / "parties" / host) for host in plan.hosts}
     for folder in folders.values():
         if not folder.path.is_dir():
@@ -103,7 +106,7 @@ def _play(path: Path, transport: str, progress: Progress | None) -> Result:
         if record.signatures is not None:
             pass
         elif transport == "grpc":
-            processes.run_hosts(list(folders.values()), path / NAME, watch)
+            processes.run_hosts(list(folders.values()), path / NAME, watch, plan.code)
         else:
             with ExitStack() as opened:
                 hosts = {

@@ -15,7 +15,7 @@ from naisho.errors import InputError
 from naisho.runner.scenario import Scenario, read_scenario, validated
 from naisho.runtime import Cast, Disclosure, Protocol, Request
 from naisho.runtime.plan import RUNNER, Plan, Predecessor, Seat
-from naisho.runtime.protocol import load_protocol
+from naisho.runtime.protocol import find_protocol
 
 # Beyond this many parties, a process for each is more than one machine wants.
 MAX_OWN_HOSTS = 64
@@ -40,7 +40,7 @@ def draft(
     follows: Predecessor | None = None,
 ) -> Draft:
     scenario, path = read_scenario(source, overrides)
-    protocol = load_protocol(scenario.protocol)
+    protocol, code = find_protocol(scenario.protocol, path.parent)
     data = validated(protocol.data, scenario.data, path, "data")
     params = validated(protocol.params, scenario.params, path, "params")
     rounds = None if scenario.rounds == "all" else scenario.rounds
@@ -50,8 +50,10 @@ def draft(
     hosts = _hosts(scenario, protocol, cast.roles)
     plan = Plan(
         run=secrets.token_hex(8) if seed is None else f"seed-{seed}",
-        protocol=scenario.protocol,
+        # Where the file lay on this machine is nobody else's business.
+        protocol=Path(scenario.protocol).name,
         version=protocol.version,
+        code=code,
         settings=cast.settings.model_dump(mode="json"),
         parties={name: Seat(role=role, host=hosts[name]) for name, role in cast.roles.items()},
         rounds=cast.rounds,

@@ -16,15 +16,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from naisho.errors import RunError
+from naisho.runtime.code import trust
 from naisho.runtime.folder import Folder
+from naisho.runtime.plan import Code
 
 
-def run_hosts(folders: Sequence[Folder], transcript: Path, watch: Callable[[], None]) -> None:
+def run_hosts(folders: Sequence[Folder], transcript: Path, watch: Callable[[], None], code: Code | None) -> None:
     # The search path is passed on so that the hosts find a user's own protocol where the caller did.
     environment = {"GRPC_VERBOSITY": "NONE", **os.environ}
     environment |= {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "OPENBLAS_NUM_THREADS": "1",
+        **trust.environment(code),
     }
     with tempfile.TemporaryFile("a+") as failures:
         command = [

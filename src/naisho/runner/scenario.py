@@ -102,6 +102,6 @@ def _override(content: dict[str, Any], key: str, value: Any) -> None:
         if not isinstance(content, dict):
             raise InputError(f'"{key}" cannot be set, since {section} is not a table')
     # A file named on the command line is looked for where the user stands, not beside the scenario.
-    if sections == ["data"] and isinstance(value, str | Path) and Path(value).suffix:
+    if (sections == ["data"] or key == "protocol") and isinstance(value, str | Path) and Path(value).suffix:
         value = str(Path(value).resolve() if Path(value).is_file() else value)
     content[last] = value

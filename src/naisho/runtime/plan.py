@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from functools import cached_property
-from typing import Annotated, Any
+from hashlib import sha256
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from naisho.paillier.keys import MAX_BITS, MIN_BITS
 
@@ -53,10 +54,32 @@ class Predecessor(Model):
     heirs: tuple[str, ...]
 
 
+class Code(Model):
+    """A protocol that is not naisho's own: its files, or else the digest of the installed package that holds it."""
+
+    module: str = Field(pattern=r"^[\w-]+(\.[\w-]+)*$")
+    attribute: str = Field(pattern=r"^\w+$")
+    sources: dict[Annotated[str, Field(pattern=r"^([\w-]+/)*[\w-]+\.(py|proto)$")], str] = Field(default_factory=dict)
+    # The .proto files among them, compiled: a FileDescriptorSet in base 64.
+    descriptors: str = Field(default="", pattern=r"^[A-Za-z0-9+/=]*$")
+    installed: str = ""
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.model_dump_json().encode()).hexdigest()
+
+    @model_validator(mode="after")
+    def _carried_or_installed(self) -> Self:
+        if bool(self.sources) == bool(self.installed):
+            raise ValueError("code has either sources or the digest of a package")
+        return self
+
+
 class Plan(Model):
     run: str
     protocol: str
     version: int
+    code: Code | None = None
     settings: dict[str, Any]
     parties: dict[str, Seat]
     # None: until a host's owner stops the run.

@@ -12,7 +12,8 @@ from google.protobuf.descriptor import FileDescriptor
 from naisho.errors import InputError, nearest
 from naisho.paillier import PrivateKey
 from naisho.randomness import Random
-from naisho.runtime.plan import Model, Opening, Plan, Predecessor
+from naisho.runtime.code import gathering, importing, trust
+from naisho.runtime.plan import Code, Model, Opening, Plan, Predecessor
 
 ENTRY_POINTS = "naisho.protocols"
 
@@ -128,24 +129,56 @@ def installed() -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda e: e.name)}
 
 
+def find_protocol(name: str, folder: Path) -> tuple[Protocol, Code | None]:
+    """The protocol that a scenario in `folder` names, and its code unless it is naisho's own.
+
+    Naming code in one's scenario is asking to run it, so it is trusted from now on.
+    """
+    entry = installed().get(name)
+    is_path = set(name) & set(":./") or (folder / name / "__init__.py").is_file()
+    code = _code_of(entry) if entry else gathering.gather(name, folder) if is_path else None
+    if code:
+        trust.grant(code)
+    return _load(name, code), code
+
+
 def load_protocol(name: str) -> Protocol:
-    """An installed protocol by its name, or any other as "module:attribute"."""
-    known = {name: EntryPoint(name, name, ENTRY_POINTS)} if ":" in name else installed()
-    if name not in known:
-        raise InputError(f'there is no protocol "{name}"; {nearest(name, known)}')
+    """An installed protocol by its name."""
+    if name not in installed():
+        raise InputError(f'there is no protocol "{name}"; {nearest(name, installed())}')
     try:
-        protocol = known[name].load()
+        return _checked(name, installed()[name].load())
     except (ImportError, AttributeError) as error:
         raise InputError(f'protocol "{name}" cannot be loaded: {error}') from error
-    if not isinstance(protocol, Protocol):
-        raise InputError(f'"{name}" is not a naisho.runtime.Protocol')
-    return protocol
 
 
 def protocol_of(plan: Plan) -> Protocol:
-    protocol = load_protocol(plan.protocol)
+    """The protocol of a plan, which may be anyone's: its code runs only if this machine's user trusts it."""
+    if plan.code and not trust.is_granted(plan.code):
+        raise InputError(
+            f"{plan.protocol} brings code that you have not trusted ({plan.code.digest[:16]}); see naisho trust"
+        )
+    if not plan.code and plan.protocol in installed() and _code_of(installed()[plan.protocol]):
+        raise InputError(f"this run names {plan.protocol} without the digest of its code")
+    protocol = _load(plan.protocol, plan.code)
     if protocol.version != plan.version:
         raise InputError(
             f"this run needs version {plan.version} of {plan.protocol}, and version {protocol.version} is installed"
         )
+    return protocol
+
+
+def _code_of(entry: EntryPoint) -> Code | None:
+    if entry.module.partition(".")[0] == "naisho":
+        return None
+    return Code(module=entry.module, attribute=entry.attr, installed=gathering.installed_digest(entry.module))
+
+
+def _load(name: str, code: Code | None) -> Protocol:
+    return _checked(name, importing.load(code)) if code else load_protocol(name)
+
+
+def _checked(name: str, protocol: object) -> Protocol:
+    if not isinstance(protocol, Protocol):
+        raise InputError(f'"{name}" is not a naisho.runtime.Protocol')
     return protocol
