@@ -125,7 +125,7 @@ def restart_seconds(folder, count):
         for host in hosts:
             agreeing.approve(Folder(folder / host), agreement)
             if host != "learner":
-                operating.submit_table(folder / host, folder / "values.csv", None, 1, None, None)
+                operating.submit_table(folder / host, folder / "values.csv")
         processes, seconds = {host: start(host) for host in hosts}, []
         caught_up("runner")
         time.sleep(2)

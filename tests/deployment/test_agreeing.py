@@ -76,7 +76,7 @@ def test_the_runner_cannot_change_what_was_approved(group, changes):
     assert group.wait(30) == {"runner": 1, "optimist": 1}
     assert "do not hold the same scenario" in group.log("optimist").splitlines()[-1]
     assert naisho.status(group / "optimist").round == 0
-    assert b"naisho.v1.veto.PairingKeys" not in (group / "optimist" / "journal").read_bytes()
+    assert b"naisho.v1.pairing.PairingKeys" not in (group / "optimist" / "journal").read_bytes()
 
 
 def test_what_approval_refuses(group):

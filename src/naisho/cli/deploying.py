@@ -175,7 +175,7 @@ def submit(
     folder: FolderArgument,
     value: Annotated[str | None, typer.Argument(metavar="[VALUE]", help="A label, a number, or JSON.")] = None,
     number: Annotated[int | None, typer.Option("--round", metavar="N", help="The round; a table's first.")] = None,
-    table: Annotated[Path | None, typer.Option(metavar="FILE", help="A row for each round.")] = None,
+    table: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The party's own data.")] = None,
     column: Annotated[str | None, typer.Option(help="Default: the party's name.")] = None,
     decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The table's decimal mark.")] = None,
     party: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if the host has several.")] = None,
@@ -186,7 +186,9 @@ def submit(
     if decimal not in (None, ".", ","):
         raise InputError('--decimal is "." or ","')
     if table and value is None:
-        new = operating.submit_table(folder, table, column, 1 if number is None else number, party, decimal)
+        new = operating.submit_table(
+            folder, *table, column=column, first=1 if number is None else number, party=party, decimal=decimal
+        )
         typer.echo(f"Stored {new} new values.")
     elif value is not None and number is not None and not table:
         new = operating.submit(folder, number, _parsed(value), party)

@@ -100,3 +100,13 @@ def replay(
         for name, lines in views.items():
             terminal.show_view(name, number, lines)
     terminal.show_verdict(verdict)
+
+
+@app.command()
+def prune(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or one stopped host's.")]) -> None:
+    """Cut journals down to their last checkpoint. The rounds before it can then never be replayed."""
+    from rich import filesize
+
+    from naisho import runner
+
+    typer.echo(f"Freed {filesize.decimal(runner.prune(run))}.")

@@ -6,22 +6,29 @@
 [9, -12, 15]
 """
 
+from naisho.paillier import threshold
 from naisho.paillier.ciphertext import Ciphertext, concatenate
-from naisho.paillier.encoding import Plain, Shares
-from naisho.paillier.keys import PrivateKey, PublicKey, generate_key
+from naisho.paillier.encoding import MASK_BITS, Plain, Shares
+from naisho.paillier.keys import PrivateKey, PublicKey, Sharing, ciphertext_of, generate_key
 from naisho.paillier.packing import Packed, pack
 from naisho.paillier.storage import load, save
+from naisho.paillier.threshold import KeyShare
 
 __all__ = [
+    "MASK_BITS",
     "Ciphertext",
+    "KeyShare",
     "Packed",
     "Plain",
     "PrivateKey",
     "PublicKey",
     "Shares",
+    "Sharing",
+    "ciphertext_of",
     "concatenate",
     "generate_key",
     "load",
     "pack",
     "save",
+    "threshold",
 ]

@@ -147,7 +147,8 @@ class Ciphertext:
 
     def seal(self) -> Ciphertext:
         """The same plaintexts, with no trace of how they were computed, even for the key's holder."""
-        kind = Kind.FULL if self.foreign else Kind.SEALING
+        # Only someone who knows the factors could tell a short randomiser, and under a threshold key nobody does.
+        kind = Kind.FULL if self.foreign else Kind.FRESH if self.key.sharing else Kind.SEALING
         noise = randomisers.current().take(self.key, kind, len(self))
         return replace(self, residues=self.key.ring.multiply(self.residues, noise), fresh=True)
 

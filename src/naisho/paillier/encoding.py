@@ -21,6 +21,8 @@ DEFAULT_BOUND = 2**64
 # With 64 fraction bits, every double of magnitude 2^−11 or more is held exactly.
 DEFAULT_PRECISION = 64
 MAX_PRECISION = 1 << 16
+# A mask over the integers is this much longer than what it hides.
+MASK_BITS = 40
 
 Number: TypeAlias = int | float
 

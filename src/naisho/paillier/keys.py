@@ -26,6 +26,22 @@ SECURE_BITS = 2048
 MIN_BITS = 256
 MAX_BITS = 16384
 MAX_S = 8
+MAX_TRUSTEES = 15
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What is public about a key that trustees share: any `threshold` + 1 of them decrypt."""
+
+    trustees: int
+    threshold: int
+    theta: int
+    # One party made the key, and could decrypt alone.
+    dealt: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.threshold < self.trustees <= MAX_TRUSTEES:
+            raise InputError(f"a key has up to {MAX_TRUSTEES} trustees, and a threshold from 1 to one less than that")
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +51,7 @@ class PublicKey:
     n: int
     s: int = 1
     h: int | None = field(default=None, compare=False)
+    sharing: Sharing | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", index(self.n))
@@ -44,6 +61,8 @@ class PublicKey:
             raise InputError(f"s must be from 1 to {MAX_S}")
         if self.h is not None and not (1 < self.h < self.n - 1 and gcd(self.h, self.n) == 1):
             raise InputError("h must be a unit modulo n, other than 1 and −1")
+        if self.sharing and (self.s != 1 or gcd(self.sharing.theta, self.n) != 1):
+            raise InputError("a threshold key has s = 1, and a θ that is a unit modulo n")
 
     def __repr__(self) -> str:
         return f"<{self.bits}-bit public key {self.fingerprint[:8]}>"
@@ -171,27 +190,32 @@ class PrivateKey:
 
     def decrypt(self, encrypted: Ciphertext | Packed) -> Any:
         """A number or a list of numbers, as was encrypted; `Shares` if a share had been added."""
-        if isinstance(encrypted, Packed):
-            values = encrypted.unpack(self._within_limit(encrypted.ciphertext))
-            return decode(values, encrypted.ciphertext.precision, scalar=False)
-        if encrypted.limit is None:
-            shares = tuple(self._plaintexts(encrypted))
-            return Shares(self.public.plain_modulus, shares, encrypted.precision, encrypted.scalar)
-        return decode(self._within_limit(encrypted), encrypted.precision, encrypted.scalar)
-
-    def _within_limit(self, ciphertext: Ciphertext) -> list[int]:
-        values = [signed(value, self.public.plain_modulus) for value in self._plaintexts(ciphertext)]
-        if max(map(abs, values), default=0) > (ciphertext.limit or 0):
-            raise InputError("a plaintext exceeds its ciphertext's bound: it is damaged, or the bound is wrong")
-        return values
-
-    def _plaintexts(self, ciphertext: Ciphertext) -> list[int]:
+        ciphertext = ciphertext_of(encrypted)
         self.public.expect(ciphertext.key)
-        return self._factors.decrypt(ciphertext.key.ring.store(ciphertext.residues), ciphertext.limit)
+        residues = ciphertext.key.ring.store(ciphertext.residues)
+        return decoded(encrypted, self._factors.decrypt(residues, ciphertext.limit))
 
     @cached_property
     def _factors(self) -> Factors:
         return Factors(self.public, self.p, self.q)
+
+
+def ciphertext_of(encrypted: Ciphertext | Packed) -> Ciphertext:
+    return encrypted.ciphertext if isinstance(encrypted, Packed) else encrypted
+
+
+def decoded(encrypted: Ciphertext | Packed, plaintexts: Sequence[int]) -> Any:
+    """What the plaintexts of these ciphertexts stand for, once it is certain that they are within their bound."""
+    ciphertext = ciphertext_of(encrypted)
+    modulus, precision = ciphertext.key.plain_modulus, ciphertext.precision
+    if ciphertext.limit is None and encrypted is ciphertext:
+        return Shares(modulus, tuple(plaintexts), precision, ciphertext.scalar)
+    values = [signed(value, modulus) for value in plaintexts]
+    if max(map(abs, values), default=0) > (ciphertext.limit or 0):
+        raise InputError("a plaintext exceeds its ciphertext's bound: it is damaged, or the bound is wrong")
+    if isinstance(encrypted, Packed):
+        return decode(encrypted.unpack(values), precision, scalar=False)
+    return decode(values, precision, ciphertext.scalar)
 
 
 def generate_key(

@@ -12,14 +12,21 @@ from naisho import files
 from naisho.errors import InputError
 from naisho.paillier.ciphertext import Ciphertext
 from naisho.paillier.encoding import MAX_PRECISION, Shares
-from naisho.paillier.keys import PrivateKey, PublicKey
+from naisho.paillier.keys import PrivateKey, PublicKey, Sharing
 from naisho.paillier.packing import Packed
+from naisho.paillier.threshold import KeyShare
 from naisho.v1 import paillier_pb2 as pb
 
 FORMAT = 1
 
-Stored: TypeAlias = PublicKey | PrivateKey | Ciphertext | Packed | Shares
-_FIELDS = {PrivateKey: "private_key", Ciphertext: "ciphertext", Packed: "packed", Shares: "shares"}
+Stored: TypeAlias = PublicKey | PrivateKey | KeyShare | Ciphertext | Packed | Shares
+_FIELDS = {
+    PrivateKey: "private_key",
+    KeyShare: "key_share",
+    Ciphertext: "ciphertext",
+    Packed: "packed",
+    Shares: "shares",
+}
 
 
 def save(item: Stored, path: str | PathLike[str]) -> None:
@@ -30,7 +37,7 @@ def save(item: Stored, path: str | PathLike[str]) -> None:
     if not isinstance(item, PublicKey):
         getattr(record, _FIELDS[type(item)]).CopyFrom(to_message(item))
     body = record.SerializeToString()
-    files.create(Path(path), body + sha256(body).digest(), private=isinstance(item, PrivateKey | Shares))
+    files.create(Path(path), body + sha256(body).digest(), private=isinstance(item, PrivateKey | KeyShare | Shares))
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -52,7 +59,7 @@ def key_of(item: Stored) -> PublicKey | None:
     match item:
         case PublicKey():
             return item
-        case PrivateKey():
+        case PrivateKey() | KeyShare():
             return item.public
         case Ciphertext():
             return item.key
@@ -65,7 +72,10 @@ def to_message(item: Stored) -> Any:
     """The protobuf form. Ciphertexts are sealed on the way."""
     match item:
         case PublicKey():
-            return pb.PublicKey(n=_natural(item.n), s=item.s, h=_natural(item.h or 0))
+            sharing = vars(item.sharing) | {"theta": _natural(item.sharing.theta)} if item.sharing else None
+            return pb.PublicKey(n=_natural(item.n), s=item.s, h=_natural(item.h or 0), sharing=sharing)
+        case KeyShare():
+            return pb.KeyShare(public=to_message(item.public), index=item.index, value=_natural(item.value))
         case PrivateKey():
             return pb.PrivateKey(public=to_message(item.public), p=_natural(item.p), q=_natural(item.q))
         case Packed():
@@ -89,6 +99,8 @@ def from_message(message: Any, find_key: Callable[[str], PublicKey]) -> Any:
     match message:
         case pb.PublicKey():
             return _public_key(message)
+        case pb.KeyShare():
+            return KeyShare(_public_key(message.public), message.index, int.from_bytes(message.value))
         case pb.PrivateKey():
             return PrivateKey(_public_key(message.public), int.from_bytes(message.p), int.from_bytes(message.q))
         case pb.Packed():
@@ -108,7 +120,10 @@ def from_message(message: Any, find_key: Callable[[str], PublicKey]) -> Any:
 
 
 def _public_key(message: pb.PublicKey) -> PublicKey:
-    return PublicKey(int.from_bytes(message.n), message.s, int.from_bytes(message.h) or None)
+    given, sharing = message.sharing, None
+    if message.HasField("sharing"):
+        sharing = Sharing(given.trustees, given.threshold, int.from_bytes(given.theta), given.dealt)
+    return PublicKey(int.from_bytes(message.n), message.s, int.from_bytes(message.h) or None, sharing)
 
 
 def _width(value: int) -> int:

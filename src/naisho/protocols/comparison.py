@@ -22,11 +22,9 @@ from functools import lru_cache
 import numpy as np
 from gmpy2 import next_prime
 
-from naisho.paillier import Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
+from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
 from naisho.runtime import Party, message
 from naisho.v1 import comparison_pb2 as pb
-
-MASK_BITS = 40
 
 
 @message(pb.Masked)

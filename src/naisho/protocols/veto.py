@@ -6,23 +6,12 @@ what is left is zero or uniform. The teller does not vote, since it could take i
 """
 
 from collections.abc import Sequence
-from hashlib import shake_256
 
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-
+from naisho.protocols.pairing import Pairs
 from naisho.runtime import Party, message
 from naisho.v1 import veto_pb2 as pb
 
 ANSWER_BYTES = 16
-
-
-@message(pb.PairingKeys)
-class PairingKeys:
-    keys: tuple[bytes, ...]
-
-    def __post_init__(self) -> None:
-        if any(len(key) != 32 for key in self.keys):
-            raise ValueError("an X25519 key has 32 bytes")
 
 
 @message(pb.Ballot)
@@ -30,30 +19,12 @@ class Ballot:
     answers: bytes
 
 
-async def introduce(me: Party, voters: Sequence[str]) -> None:
-    """The teller passes the voters' public keys round, which spares them a link between each pair."""
-    offered = await me.gather(voters, PairingKeys)
-    for voter, own in offered.items():
-        me.require(len(own.keys) == 1, voter, "other than one pairing key")
-    await me.send(voters, PairingKeys(tuple(own.keys[0] for own in offered.values())))
-
-
-async def pair_up(me: Party, teller: str, voters: Sequence[str]) -> tuple[bytes, ...]:
-    """A secret in common with each voter, in order."""
-    private = X25519PrivateKey.from_private_bytes(me.random.bytes(32))
-    await me.send(teller, PairingKeys((private.public_key().public_bytes_raw(),)))
-    keys = (await me.receive(teller, PairingKeys)).keys
-    me.require(len(keys) == len(voters), teller, "the wrong number of pairing keys")
-    return tuple(private.exchange(X25519PublicKey.from_public_bytes(key)) for key in keys)
-
-
-async def vote(me: Party, teller: str, pair_secrets: Sequence[bytes], answers: Sequence[bool]) -> None:
-    """`pair_secrets` are those shared with each of the others who vote this time."""
-    size, nonce = ANSWER_BYTES * len(answers), me.nonce()
+async def vote(me: Party, teller: str, voters: Pairs, answers: Sequence[bool]) -> None:
+    size = ANSWER_BYTES * len(answers)
     drawn = [me.random.bytes(ANSWER_BYTES) for _ in answers]
     ballot = int.from_bytes(b"".join(d if yes else bytes(ANSWER_BYTES) for d, yes in zip(drawn, answers, strict=True)))
-    for secret in pair_secrets:
-        ballot ^= int.from_bytes(shake_256(secret + nonce).digest(size))
+    for pad in voters.pads(me, size).values():
+        ballot ^= int.from_bytes(pad)
     await me.send(teller, Ballot(ballot.to_bytes(size)))
 
 

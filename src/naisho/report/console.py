@@ -57,15 +57,20 @@ def progress(title: str) -> Iterator[Callable[[int, int | None], None]]:
 
     def update(done: int, total: int | None) -> None:
         if console.is_terminal:
-            bar.start()
+            # Before the first step and after the last, the notes of a set-up or a closing round have the screen.
+            (bar.start if 0 < done != total else bar.stop)()
             bar.update(task, completed=done, total=total)
         elif done and done != last[1] and (done == total or time.monotonic() >= last[0] + LOG_EVERY_SECONDS):
             last[:] = time.monotonic(), done
             console.print(plain(f"{title} {done}" + (f" of {total}" if total else "")))
 
+    notes, handler = logging.getLogger("naisho.notes"), logging.StreamHandler()
+    notes.setLevel(logging.INFO)
+    notes.addHandler(handler)
     try:
         yield update
     finally:
+        notes.removeHandler(handler)
         if console.is_terminal:
             bar.stop()
 

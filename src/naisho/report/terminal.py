@@ -44,6 +44,7 @@ def show_result(result: Result) -> None:
         show_rows("Result", [(name.replace("_", " "), _figure(value)) for name, value in figures.items()])
     _show_learns("Who learned what", who_learns_what(plan, protocol_of(plan)))
     say(f"Saved in {result.path}")
+    say(f"See it with: naisho report {result.path}")
     say(f"Verify it with: naisho replay {result.path}")
 
 
@@ -67,9 +68,9 @@ def show_status(status: Status) -> None:
     rows = [("state", status.state), ("round", status.round)]
     rows += [("now", status.waiting)] if status.waiting else []
     rows += [(f"cannot reach {host}", why) for host, why in status.unreachable.items()]
-    rows += [
-        (f"input of {party}", f"up to round {last}" if last else "none yet") for party, last in status.inputs.items()
-    ]
+    for last in dict.fromkeys(status.inputs.values()):
+        parties = tuple(party for party in status.inputs if status.inputs[party] == last)
+        rows.append((f"input of {_names(parties, 3)}", "none yet" if last is None else f"up to round {last}"))
     show_rows(status.host, rows)
 
 
@@ -82,15 +83,16 @@ def show_check(check: Check) -> None:
     show_rows(f"{plan.protocol}: valid", rows)
     _show_learns("Who learns what", check.learns)
     if estimate:
-        counts = {"a round": 1} | ({"in all": plan.rounds} if plan.rounds and plan.rounds > 1 else {})
+        estimates = {"a round": estimate} | ({"in all": check.total} if check.total not in (None, estimate) else {})
         costs = [
             (
                 label,
-                f"{estimate.messages * count:,.0f} messages",
-                filesize.decimal(int(estimate.bytes * count)),
-                f"{estimate.seconds * count:,.2f} s",
+                f"{e.messages:,.0f} messages",
+                f"{filesize.decimal(int(e.bytes))} of journals",
+                f"{e.seconds:,.2f} s",
             )
-            for label, count in counts.items()
+            for label, e in estimates.items()
+            if e
         ]
         show_rows("Expected cost on this machine, roughly", costs)
 

@@ -9,17 +9,13 @@ from pydantic import ValidationError
 
 from naisho.errors import InputError
 from naisho.paillier.keys import SECURE_BITS
-from naisho.runner import planning
+from naisho.runner import planning, succession
 from naisho.runner.checking import Check, check_plan
 from naisho.runner.layout import refuse_existing
-from naisho.runner.record import PublicRecord
 from naisho.runtime import Plan
-from naisho.runtime.codec import Codec
 from naisho.runtime.folder import Agreement, Folder, read_model, write_model
 from naisho.runtime.identity import Card, Identity, Roster
 from naisho.runtime.inputs import Inputs
-from naisho.runtime.journal import Reader
-from naisho.runtime.plan import Predecessor
 from naisho.runtime.protocol import protocol_of
 
 
@@ -37,9 +33,7 @@ def propose(
     scenario: str | Path, cards: Sequence[Path], overrides: Mapping[str, Any] | None = None, follows: Path | None = None
 ) -> Agreement:
     """The agreement for a scenario among the owners of these cards. It holds no input."""
-    plan = planning.draft(scenario, overrides, simulation=False).plan
-    if follows:
-        plan = planning.draft(scenario, overrides, simulation=False, follows=_predecessor(follows, plan)).plan
+    plan = planning.draft(scenario, overrides, simulation=False, follows=follows).plan
     roster = Roster(cards=tuple(read_model(card, Card) for card in cards))
     try:
         return Agreement(plan=plan, roster=roster)
@@ -81,10 +75,10 @@ def approve(folder: Folder, agreement: Agreement, inherit: Path | None = None) -
             if heirs
             else "no party of this host carries on from an earlier run, so there is nothing to inherit"
         )
-    if inherit and plan.follows:
-        legacies = _legacies(inherit, plan.follows, heirs)
+    if inherit:
+        legacies = succession.legacies(inherit, plan, heirs)
         with closing(Inputs(folder / "inputs.db")) as inputs:
-            inputs.add({name: {0: value} for name, value in legacies.items()})
+            inputs.add(legacies)
     if not (folder / "agreement.json").exists():
         write_model(folder / "agreement.json", agreement)
 
@@ -94,35 +88,3 @@ def refuse_simulation(plan: Plan) -> None:
         raise InputError("this run was made with --seed, so its secrets are known; a party does not take part in it")
     if plan.simulation:
         raise InputError("this is a simulation on one machine; naisho resume goes on with it")
-
-
-def _predecessor(path: Path, plan: Plan) -> Predecessor:
-    record, roles = PublicRecord(path), protocol_of(plan).roles
-    before = record.plan
-    if record.closing is None:
-        raise InputError(f"the run in {path} is still open; naisho stop closes it")
-    heirs = [
-        name
-        for name, seat in plan.parties.items()
-        if roles[seat.role].inherits and name in before.roles.get(seat.role, ())
-    ]
-    if not heirs:
-        raise InputError(f"no party of this scenario carries on from the run in {path}")
-    return Predecessor(run=before.run, rounds=_earlier_rounds(before) + record.closing - 1, heirs=tuple(heirs))
-
-
-def _legacies(path: Path, follows: Predecessor, heirs: list[str]) -> dict[str, Any]:
-    reader = Reader(path / "journal")
-    if reader.plan.run != follows.run:
-        raise InputError(f"{path} is of run {reader.plan.run}, and the agreement follows run {follows.run}")
-    last = next((recorded for recorded in reader.rounds() if recorded.begin.closing), None)
-    if last is None or _earlier_rounds(reader.plan) + last.begin.round - 1 != follows.rounds:
-        raise InputError(f"{path} did not close after round {follows.rounds}; start its host so that it can")
-    outputs = {name: [e.output for _, e in last.entries[name] if e.HasField("output")] for name in heirs}
-    if missing := [name for name in heirs if not outputs[name]]:
-        raise InputError(f"{path} holds nothing for {missing[0]} to inherit")
-    return {name: Codec().read(values[0]) for name, values in outputs.items()}
-
-
-def _earlier_rounds(plan: Plan) -> int:
-    return plan.follows.rounds if plan.follows else 0

@@ -1,24 +1,26 @@
 """What a scenario would disclose and cost, worked out before anything runs."""
 
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from os import PathLike, cpu_count
+from dataclasses import astuple, dataclass
+from os import PathLike
+from timeit import repeat
 from typing import Any
 
 from naisho.paillier import arithmetic
+from naisho.paillier.arithmetic.threads import cores
 from naisho.randomness import Random
 from naisho.runner import planning
-from naisho.runtime import Plan, Protocol
+from naisho.runtime import Cost, Plan, Protocol
 
 # Measured for a message over gRPC on loopback: encoding, two journals and TLS.
 SECONDS_PER_MESSAGE = 0.0005
-BYTES_PER_MESSAGE = 60
+# In the journals of its sender and its receiver.
+BYTES_PER_MESSAGE = 300
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """For one round, with every host on this machine."""
+    """With every host on this machine. The bytes are those that the journals grow by."""
 
     messages: float
     bytes: float
@@ -30,7 +32,9 @@ class Check:
     plan: Plan
     # For each role, coalition, organisation or "anyone": what it learns.
     learns: dict[str, list[str]]
+    # Of one round, and of the whole run.
     estimate: Estimate | None
+    total: Estimate | None
 
 
 def check(scenario: str | PathLike[str], overrides: Mapping[str, Any] | None = None) -> Check:
@@ -40,14 +44,21 @@ def check(scenario: str | PathLike[str], overrides: Mapping[str, Any] | None = N
 
 
 def check_plan(plan: Plan, protocol: Protocol) -> Check:
-    estimate = None
-    if protocol.cost:
-        cost = protocol.cost(protocol.settings.model_validate(plan.settings), plan)
-        work = cost.messages * SECONDS_PER_MESSAGE + cost.products * _seconds_per_product(plan.key_bits)
-        size = cost.messages * BYTES_PER_MESSAGE + cost.ciphertexts * plan.key_bits / 4
-        # Much of a round is one party after another, so it takes many hosts to keep another core busy.
-        estimate = Estimate(cost.messages, size, work / min(cpu_count() or 1, max(1, len(plan.hosts) / 8)))
-    return Check(plan, who_learns_what(plan, protocol), estimate)
+    learns = who_learns_what(plan, protocol)
+    if not protocol.cost:
+        return Check(plan, learns, None, None)
+    cost, product = protocol.cost(protocol.settings.model_validate(plan.settings), plan), _seconds_per_product(plan)
+    each, once = (_estimate(part, plan, product) for part in (cost, cost.besides or Cost(0)))
+    total = Estimate(*(a * (plan.rounds or 0) + b for a, b in zip(astuple(each), astuple(once), strict=True)))
+    return Check(plan, learns, each, total if plan.rounds else None)
+
+
+def _estimate(cost: Cost, plan: Plan, seconds_per_product: float) -> Estimate:
+    work = cost.messages * SECONDS_PER_MESSAGE + cost.products * seconds_per_product
+    size = cost.messages * BYTES_PER_MESSAGE + cost.ciphertexts * plan.key_bits / 4
+    # Where a round is mostly one party after another, it takes many hosts to keep another core busy.
+    busy = len(plan.hosts) / (1 if cost.parallel else 8)
+    return Estimate(cost.messages, size, work / min(cores(), max(1, busy)))
 
 
 def who_learns_what(plan: Plan, protocol: Protocol) -> dict[str, list[str]]:
@@ -61,9 +72,7 @@ def who_learns_what(plan: Plan, protocol: Protocol) -> dict[str, list[str]]:
     return learns
 
 
-def _seconds_per_product(key_bits: int) -> float:
-    ring = arithmetic.ring(Random().bits(key_bits) | 1 << (key_bits - 1) | 1, 2)
+def _seconds_per_product(plan: Plan) -> float:
+    ring = arithmetic.ring(Random().bits(plan.key_bits) | 1 << (plan.key_bits - 1) | 1, 2)
     residues = ring.load([ring.modulus // 3] * 256)
-    start = time.perf_counter()
-    ring.multiply(residues, residues)
-    return (time.perf_counter() - start) / len(residues)
+    return min(repeat(lambda: ring.multiply(residues, residues), number=1)) / len(residues)

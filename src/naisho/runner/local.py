@@ -19,6 +19,7 @@ from naisho.runner.results import Result
 from naisho.runtime.folder import Folder
 from naisho.runtime.host import Host
 from naisho.runtime.identity import Identity
+from naisho.runtime.journal import Reader
 from naisho.runtime.protocol import protocol_of
 from naisho.runtime.transcript import NAME, Transcript
 from naisho.runtime.transports.memory import run_in_memory
@@ -89,6 +90,8 @@ def _play(path: Path, transport: str, progress: Progress | None) -> Result:
     # Refuses code that is not trusted, before any host is handed that trust.
     protocol_of(plan)
     folders = {host: Folder(path / "parties" / host) for host in plan.hosts}
+    if record.signatures is not None and any(Reader(folder / "journal").gap for folder in folders.values()):
+        raise InputError(f"{path} is complete and has been pruned; its results stand as they are")
     for folder in folders.values():
         if not folder.path.is_dir():
             raise InputError(f"{folder.path} is missing, so this run cannot go on here")

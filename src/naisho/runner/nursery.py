@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import logging
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from naisho.paillier import arithmetic
 from naisho.runtime.folder import Folder
 from naisho.runtime.host import Host
 from naisho.runtime.protocol import protocol_of
+from naisho.runtime.stage import notes
 from naisho.runtime.transports.service import Service
 
 # After one host fails, the others have this long to hear why and exit by themselves.
@@ -85,4 +87,6 @@ def _tell(failures: int, cause: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), Path(sys.argv[2]), [Folder(Path(path)) for path in sys.argv[3:]]))
+    notes.setLevel(int(sys.argv[3]))
+    notes.addHandler(logging.StreamHandler())
+    sys.exit(main(int(sys.argv[1]), Path(sys.argv[2]), [Folder(Path(path)) for path in sys.argv[4:]]))

@@ -4,7 +4,6 @@ All of it goes through the host's folder, so it works whether or not the host is
 """
 
 import json
-from collections.abc import Mapping
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
@@ -15,8 +14,8 @@ from pydantic import Field
 from naisho.errors import InputError, nearest
 from naisho.runtime.folder import Folder, read_model
 from naisho.runtime.inputs import Inputs
-from naisho.runtime.plan import Model
-from naisho.runtime.protocol import protocol_of
+from naisho.runtime.plan import Model, Plan
+from naisho.runtime.protocol import ByRound, protocol_of
 from naisho.tables import read_table
 
 FINISHED = "finished"
@@ -31,36 +30,45 @@ class Status(Model):
     waiting: str = ""
     unreachable: dict[str, str] = Field(default_factory=dict)
     # The last round for which each party has an input.
-    inputs: dict[str, int] = Field(default_factory=dict)
+    inputs: dict[str, int | None] = Field(default_factory=dict)
 
 
 class _Desk:
-    """Takes inputs for one party of a host."""
+    """Takes inputs for one party of a host, or for all of them if they are one pool."""
 
     def __init__(self, path: str | PathLike[str], party: str | None) -> None:
         self._folder = Folder(Path(path))
-        self._plan, takers = self._folder.agreement().plan, _takers(self._folder)
-        if party is None and len(takers) != 1:
+        self._plan = plan = self._folder.agreement().plan
+        protocol = protocol_of(plan)
+        takers = _takers(self._folder, plan)
+        if party is None and len({plan.speakers[name] for name in takers}) != 1:
             raise InputError(f"name the party: {nearest('', takers)}" if takers else f"no party in {path} takes inputs")
-        self.party = takers[0] if party is None else party
-        if self.party not in takers:
+        self.parties = takers if party is None else [party]
+        if self.parties[0] not in takers:
             raise InputError(f'no party "{party}" takes inputs in {path}')
-        protocol = protocol_of(self._plan)
-        self._role = protocol.roles[self._plan.parties[self.party].role]
-        self._settings = protocol.settings.model_validate(self._plan.settings)
+        self.role = protocol.roles[plan.parties[self.parties[0]].role]
+        self.settings = protocol.settings.model_validate(plan.settings)
+
+    @property
+    def party(self) -> str:
+        if len(self.parties) > 1:
+            raise InputError(f"name the party: {nearest('', self.parties)}")
+        return self.parties[0]
 
     def accept(self, value: Any) -> Any:
-        return self._role.accept(self._settings, value) if self._role.accept else value
+        return self.role.accept(self.settings, value) if self.role.accept else value
 
-    def store(self, values: Mapping[int, Any]) -> int:
-        for number in (min(values), max(values)):
-            if not 1 <= number <= (self._plan.rounds or 10**9):
-                raise InputError(f"there is no round {number}; they go from 1 to {self._plan.rounds or 'the stop'}")
+    def store(self, values: ByRound) -> int:
+        # A role that reads files may need them in the set-up.
+        first, last = 0 if self.role.read else 1, self._plan.rounds
+        for number in {number for by_round in values.values() for number in by_round}:
+            if not first <= number <= (last or 10**9):
+                raise InputError(f"there is no round {number}; they go from {first} to {last or 'the stop'}")
         with closing(Inputs(self._folder / "inputs.db")) as inputs:
-            new = any(inputs.get(self.party, number) is None for number in values)
+            new = any(inputs.get(party, number) is None for party in values for number in values[party])
             if new and (self._folder / "receipt.json").exists():
                 raise InputError("this run has ended")
-            return inputs.add({self.party: values})
+            return inputs.add(values)
 
 
 def submit(folder: str | PathLike[str], round: int, value: Any, party: str | None = None) -> bool:
@@ -70,15 +78,27 @@ def submit(folder: str | PathLike[str], round: int, value: Any, party: str | Non
         accepted = desk.accept(value)
     except InputError as problem:
         raise InputError(f"{json.dumps(value, default=str)[:60]} {problem}") from None
-    return bool(desk.store({round: accepted}))
+    return bool(desk.store({desk.party: {round: accepted}}))
 
 
 def submit_table(
-    folder: str | PathLike[str], path: Path, column: str | None, first: int, party: str | None, decimal: str | None
+    folder: str | PathLike[str],
+    *paths: str | PathLike[str],
+    column: str | None = None,
+    first: int = 1,
+    party: str | None = None,
+    decimal: str | None = None,
 ) -> int:
-    """Supply a column's values for the rounds from `first` on, all or none. Returns how many are new."""
-    desk = _Desk(folder, party)
-    table = read_table(path, [column or desk.party], decimal)
+    """Supply inputs from files, all or none. Returns how many are new.
+
+    Unless the protocol reads its own kind of file, a column's values go to the rounds from `first` on.
+    """
+    desk, files = _Desk(folder, party), list(map(Path, paths))
+    if desk.role.read:
+        return desk.store(desk.role.read(desk.settings, desk.parties, files, decimal))
+    if len(files) != 1:
+        raise InputError(f"{desk.party} takes one table")
+    table = read_table(files[0], [column or desk.party], decimal)
     at = table.find(column or desk.party)
     table = table.in_time_order(table.date_columns(besides=[at]))
     values = {}
@@ -87,12 +107,12 @@ def submit_table(
             values[first + row] = desk.accept(cell)
         except InputError as problem:
             raise table.error(row, at, str(problem)) from None
-    return desk.store(values)
+    return desk.store({desk.party: values})
 
 
 def status(folder: str | PathLike[str]) -> Status:
     home = Folder(Path(folder))
-    takers, path = _takers(home), home / "status.json"
+    takers, path = _takers(home, home.agreement().plan), home / "status.json"
     last = read_model(path, Status) if path.exists() else Status(host=home.identity().card.host)
     with closing(Inputs(home / "inputs.db")) as inputs:
         changes: dict[str, Any] = {"inputs": {party: inputs.last_round(party) for party in takers}}
@@ -108,7 +128,6 @@ def stop(folder: str | PathLike[str]) -> None:
     (home / "stop").touch()
 
 
-def _takers(folder: Folder) -> list[str]:
-    plan = folder.agreement().plan
+def _takers(folder: Folder, plan: Plan) -> list[str]:
     roles = protocol_of(plan).roles
     return [name for name in plan.hosts[folder.identity().card.host] if roles[plan.parties[name].role].accept]

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from naisho.errors import InputError
+from naisho.runner import succession
+from naisho.runner.record import PublicRecord
 from naisho.runner.scenario import Scenario, read_scenario, validated
 from naisho.runtime import Cast, Disclosure, Protocol, Request
-from naisho.runtime.plan import RUNNER, Plan, Predecessor, Seat
+from naisho.runtime.plan import RUNNER, Plan, Seat
 from naisho.runtime.protocol import find_protocol
 
 # Beyond this many parties, a process for each is more than one machine wants.
@@ -29,6 +31,8 @@ class Draft:
     protocol: Protocol
     cast: Cast
     plan: Plan
+    # The folder of the run that this one follows.
+    follows: Path | None
 
 
 def draft(
@@ -37,14 +41,17 @@ def draft(
     *,
     seed: int | None = None,
     simulation: bool = True,
-    follows: Predecessor | None = None,
+    follows: Path | None = None,
 ) -> Draft:
     scenario, path = read_scenario(source, overrides)
     protocol, code = find_protocol(scenario.protocol, path.parent)
     data = validated(protocol.data, scenario.data, path, "data")
     params = validated(protocol.params, scenario.params, path, "params")
     rounds = None if scenario.rounds == "all" else scenario.rounds
-    cast = protocol.cast(Request(data, params, path.parent, rounds, scenario.key_bits, follows))
+    follows = follows or (path.parent / scenario.follows if scenario.follows else None)
+    before = PublicRecord(follows) if follows else None
+    earlier = succession.predecessor(before, protocol, simulation) if before else None
+    cast = protocol.cast(Request(data, params, path.parent, rounds, scenario.key_bits, earlier))
     if rounds not in (None, cast.rounds):
         raise InputError(f"{path.name}: rounds is {rounds}, and {scenario.protocol} plays {cast.rounds} here")
     hosts = _hosts(scenario, protocol, cast.roles)
@@ -58,14 +65,16 @@ def draft(
         parties={name: Seat(role=role, host=hosts[name]) for name, role in cast.roles.items()},
         rounds=cast.rounds,
         opening=cast.opening,
-        follows=follows,
+        follows=succession.among(earlier, before, cast.roles) if earlier and before else None,
         key_bits=scenario.key_bits,
         patience=scenario.patience,
         simulation=simulation,
-        seeded=seed is not None,
+        seeded=seed is not None or bool(before and before.plan.seeded),
+        pooled=protocol.pooled,
+        secret_traffic=protocol.secret_traffic,
     )
     refuse_forbidden(plan, protocol)
-    return Draft(scenario, path, protocol, cast, plan)
+    return Draft(scenario, path, protocol, cast, plan, follows)
 
 
 def disclosures(plan: Plan, protocol: Protocol) -> list[Disclosure]:
@@ -81,6 +90,10 @@ def under_one_roof(plan: Plan, disclosure: Disclosure) -> list[str]:
 
 def refuse_forbidden(plan: Plan, protocol: Protocol) -> None:
     for disclosure in disclosures(plan, protocol):
+        if disclosure.simulation_only and not plan.simulation:
+            raise InputError(
+                f"this is for simulations only: as for {' and '.join(disclosure.roles)}, {disclosure.learns}"
+            )
         if disclosure.forbidden and (hosts := under_one_roof(plan, disclosure)):
             together = " and ".join(disclosure.roles)
             raise InputError(f"{hosts[0]} may not host both {together}: it would learn {disclosure.learns}")
@@ -98,6 +111,8 @@ def _hosts(scenario: Scenario, protocol: Protocol, roles: Mapping[str, str]) -> 
                     raise InputError(f'"{name}" is listed under two hosts, {hosts[name]} and {host}')
     hosts = {name: RUNNER for name, role in roles.items() if protocol.roles[role].public} | hosts
     rest, taken = [name for name in roles if name not in hosts], {RUNNER, *hosts.values()}
+    hosts |= {name: _free_name(name, taken) for name in rest if protocol.roles[roles[name]].apart}
+    rest = [name for name in rest if name not in hosts]
     count = scenario.hosts if isinstance(scenario.hosts, int) else None
     if count is None and len(rest) > MAX_OWN_HOSTS:
         # A role with one party, such as the learner, keeps a host to itself.

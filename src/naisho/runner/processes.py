@@ -19,6 +19,7 @@ from naisho.errors import RunError
 from naisho.runtime.code import trust
 from naisho.runtime.folder import Folder
 from naisho.runtime.plan import Code
+from naisho.runtime.stage import notes
 
 
 def run_hosts(folders: Sequence[Folder], transcript: Path, watch: Callable[[], None], code: Code | None) -> None:
@@ -37,6 +38,7 @@ def run_hosts(folders: Sequence[Folder], transcript: Path, watch: Callable[[], N
             "naisho.runner.nursery",
             str(failures.fileno()),
             str(transcript),
+            str(notes.getEffectiveLevel()),
         ]
         with subprocess.Popen(
             [*command, *(str(folder.path) for folder in folders)],

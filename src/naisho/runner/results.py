@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from naisho import files
+from naisho.paillier import KeyShare
 from naisho.runner.record import PublicRecord
 from naisho.runtime import History, Plan, Score
 from naisho.runtime.codec import Codec
@@ -53,7 +54,7 @@ class Ledger:
                     self.messages[party, entry.sent.receiver] += 1
                     self.bytes[party, entry.sent.receiver] += entry.sent.size
                 elif effect in self._values:
-                    self._values[effect][party].setdefault(
+                    self._values[effect][entry.member or party].setdefault(
                         recorded.begin.round, getattr(entry, effect).SerializeToString()
                     )
         # An output may be a ciphertext, whose key is in the last checkpoint.
@@ -97,8 +98,9 @@ def render(
         outputs = {party: dict(values) for party, values in history.outputs.items()}
         if history.rounds:
             score = protocol.score(protocol.settings.model_validate(plan.settings), history)
-        last = [(name, cell(outputs[name][max(outputs[name])])) for name in plan.parties if name in outputs]
-        tables["outputs.csv"] = csv_text([("party", "value"), *last])
+        last = {name: outputs[name][max(outputs[name])] for name in plan.parties if name in outputs}
+        shown = [(name, cell(value)) for name, value in last.items() if not isinstance(value, KeyShare)]
+        tables["outputs.csv"] = csv_text([("party", "value"), *shown])
         links = [(*link, ledger.messages[link], ledger.bytes[link]) for link in sorted(ledger.messages)]
         tables["traffic.csv"] = csv_text([("sender", "receiver", "messages", "bytes"), *links])
     figures = sorted({name for entry in played for name in entry.figures}.difference(score.columns))

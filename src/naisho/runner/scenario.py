@@ -33,6 +33,8 @@ class Scenario(Model):
     # A local run's hosts listen on this port and those after it. By default, on any that are free.
     port: int | None = Field(None, ge=1, le=65535)
     patience: Seconds = 60
+    # The folder of an earlier run, from which parties carry on with their losses or their shares of a key.
+    follows: str | None = None
     data: dict[str, Any] = Field(default_factory=dict)
     params: dict[str, Any] = Field(default_factory=dict)
 
@@ -104,4 +106,4 @@ def _override(content: dict[str, Any], key: str, value: Any) -> None:
     # A file named on the command line is looked for where the user stands, not beside the scenario.
     if (sections == ["data"] or key == "protocol") and isinstance(value, str | Path) and Path(value).suffix:
         value = str(Path(value).resolve() if Path(value).is_file() else value)
-    content[last] = value
+    content[last] = str(Path(value).resolve()) if key == "follows" and isinstance(value, str | Path) else value

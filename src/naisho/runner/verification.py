@@ -41,13 +41,13 @@ class Evidence:
         if not alone:
             present = [host for host in self.plan.hosts if (path / "parties" / host).is_dir()]
             self.folders = {host: Folder(path / "parties" / host) for host in present}
-        self.parties = {host: list(self.plan.hosts[host]) for host in self.folders}
+        self.parties = {host: self.plan.players(host) for host in self.folders}
         if party is not None:
             if party not in self.plan.parties:
                 raise InputError(f'this run has no party "{party}"; {nearest(party, self.plan.parties)}')
             if (host := self.plan.parties[party].host) not in self.folders:
                 raise InputError(f"replaying {party} needs the folder of its host, {host}, which is not in {path}")
-            self.folders, self.parties = {host: self.folders[host]}, {host: [party]}
+            self.folders, self.parties = {host: self.folders[host]}, {host: [self.plan.speakers[party]]}
         # Why the roles cannot be run again, if they cannot.
         self.obstacle = ""
         try:
@@ -73,25 +73,26 @@ def replay(
     evidence = Evidence(path, party)
     plan, record = evidence.plan, evidence.record
     everyone = party is None and len(evidence.folders) == len(plan.hosts)
-    ledger = results.Ledger() if everyone and plan.simulation and not evidence.obstacle else None
     if record:
         verdict.checked.append(check_transcript(record))
     readers = {host: evidence.reader(host) for host in evidence.folders}
+    pruned = [host for host, reader in readers.items() if reader.gap]
+    ledger = results.Ledger() if everyone and plan.simulation and not (evidence.obstacle or pruned) else None
     shows = {} if evidence.obstacle else {h: Reenactment(f, evidence.parties[h]) for h, f in evidence.folders.items()}
     messages = 0
-    for number, by_host in enumerate(_in_step(readers)):
+    for number, by_host in _in_step(readers):
         for host, recorded in by_host.items():
             if shows:
                 shows[host].play(recorded)
             if ledger:
                 ledger.add(recorded)
         public = record.rounds[number] if record and everyone and number < len(record.rounds) else None
-        messages += _check_links(plan, number, by_host, public)
+        messages += _check_links(plan, number, by_host, public if len(by_host) == len(readers) else None)
         if progress:
             progress(min(number, plan.rounds or number), record.rounds_played if record else plan.rounds)
     for host, show in shows.items():
         _check_digests(show, evidence.folders[host], record)
-        verdict.parties += show.drivers
+        verdict.parties += [name for speaker in show.drivers for name in plan.members[speaker]]
     if verdict.parties:
         who = f"all {len(plan.parties)} parties" if everyone else _some(verdict.parties)
         verdict.checked.append(f"{who}, run again from seed and journal: every send, output and checkpoint")
@@ -100,7 +101,11 @@ def replay(
         verdict.unchecked.append(f"the parties' work: {evidence.obstacle}")
     if len(readers) > 1:
         verdict.checked.append(f"{messages:,} messages, each the same in the sender's journal and the receiver's")
-    if absent := [name for name in plan.parties if name not in evidence.parties.get(plan.parties[name].host, ())]:
+    if pruned:
+        first = max(readers[host].first_round for host in pruned)
+        verdict.unchecked.append(f"the rounds before {first} in the journals of {_some(pruned)}, which were pruned")
+    present = {name for names in evidence.parties.values() for name in names}
+    if absent := [name for name, speaker in plan.speakers.items() if speaker not in present]:
         verdict.unchecked.append(f"the journals of {_some(absent)}" + ("" if party else ", which are not here"))
     if record:
         verdict.checked += _check_files(record.folder, record, ledger)
@@ -126,17 +131,20 @@ def check_transcript(record: PublicRecord) -> str:
     )
 
 
-def _in_step(readers: dict[str, Reader]) -> Iterator[dict[str, RecordedRound]]:
+def _in_step(readers: dict[str, Reader]) -> Iterator[tuple[int, dict[str, RecordedRound]]]:
     """Each round of every journal together, up to the closing round, which all must hold."""
-    closed = not readers
-    for rounds in zip_longest(*(reader.rounds() for reader in readers.values())):
-        for reader, recorded in zip(readers.values(), rounds, strict=True):
-            if closed or recorded is None or recorded.end is None:
-                raise _cut_short(reader)
-        yield dict(zip(readers, rounds, strict=True))
-        closed = rounds[0].begin.closing
-    for reader in readers.values():
-        if not closed or reader.torn:
+    streams = {host: reader.rounds() for host, reader in readers.items()}
+    number, closed = min((reader.first_round for reader in readers.values()), default=0), not readers
+    while not closed:
+        rounds = {}
+        for host in (host for host, reader in readers.items() if reader.first_round <= number):
+            if (recorded := next(streams[host], None)) is None or recorded.end is None:
+                raise _cut_short(readers[host])
+            rounds[host], closed = recorded, recorded.begin.closing
+        yield number, rounds
+        number += 1
+    for host, reader in readers.items():
+        if next(streams[host], None) or reader.torn:
             raise _cut_short(reader)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, message_factory, text_format
 
 from naisho.errors import InputError
-from naisho.paillier import Ciphertext, Packed, PrivateKey, PublicKey, Shares
+from naisho.paillier import Ciphertext, KeyShare, Packed, PrivateKey, PublicKey, Shares, ciphertext_of
 from naisho.runner.verification import Evidence, Verdict, check_transcript
 from naisho.runtime.codec import Codec
 from naisho.runtime.journal import Reader, RecordedRound
@@ -60,7 +60,9 @@ def walk_through(
 
 
 def _since_checkpoint(reader: Reader, number: int) -> deque[RecordedRound]:
-    kept: deque[RecordedRound] = deque()
+    if 0 <= number < reader.first_round:
+        raise InputError(f"{reader.path} has been pruned, and begins with round {reader.first_round}")
+    kept = deque(filter(None, [reader.opening]))
     last = -1
     for recorded in reader.rounds():
         if recorded.end is not None:
@@ -105,11 +107,11 @@ def describe(value: Any, keys: dict[str, PrivateKey]) -> str:
     """A short text for any value, with whatever these keys decrypt."""
     match value:
         case Ciphertext() | Packed():
-            key = keys.get((value.ciphertext if isinstance(value, Packed) else value).key.fingerprint)
+            key = keys.get(ciphertext_of(value).key.fingerprint)
             return f"Enc({describe(key.decrypt(value), keys)})" if key else f"{len(value)} encrypted"
         case Shares():
             return "share " + describe(value.integers[0] if value.scalar else value.integers, keys)
-        case PublicKey() | PrivateKey():
+        case PublicKey() | PrivateKey() | KeyShare():
             return repr(value)
         case bytes():
             return f"{value[:6].hex()}… ({len(value)} bytes)"

@@ -5,7 +5,7 @@ int, `Value` is any plain value, and the messages of paillier.proto are keys, ci
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import index
 from typing import Any, TypeVar, dataclass_transform
 from weakref import WeakValueDictionary
@@ -15,16 +15,16 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from naisho.errors import InputError, ProtocolError
-from naisho.paillier import Ciphertext, Packed, PrivateKey, PublicKey, Shares, storage
+from naisho.paillier import Ciphertext, KeyShare, Packed, PrivateKey, PublicKey, Shares, storage
 from naisho.v1 import paillier_pb2, value_pb2
 
 T = TypeVar("T")
 
-_PAILLIER = (PublicKey, PrivateKey, Ciphertext, Packed, Shares)
+_PAILLIER = (PublicKey, PrivateKey, KeyShare, Ciphertext, Packed, Shares)
 _schemas: dict[type, Any] = {kind: getattr(paillier_pb2, kind.__name__) for kind in _PAILLIER}
 _classes: dict[str, type] = {schema.DESCRIPTOR.full_name: kind for kind, schema in _schemas.items()}
 # Parties in one process share a public key's tables.
-_public_keys: WeakValueDictionary[tuple[int, int, int | None], PublicKey] = WeakValueDictionary()
+_public_keys: WeakValueDictionary[tuple[object, ...], PublicKey] = WeakValueDictionary()
 
 
 @dataclass_transform(frozen_default=True)
@@ -60,8 +60,10 @@ class Codec:
         if isinstance(item, PrivateKey):
             self.remember(item.public)
             return self.private_keys.setdefault(item.public.fingerprint, item)
+        if isinstance(item, KeyShare):
+            return replace(item, public=self.remember(item.public))
         if isinstance(item, PublicKey):
-            shared = _public_keys.setdefault((item.n, item.s, item.h), item)
+            shared = _public_keys.setdefault((item.n, item.s, item.h, item.sharing), item)
             return self.public_keys.setdefault(item.fingerprint, shared)
         return item
 
@@ -145,8 +147,8 @@ class Codec:
 
     def _write(self, item: Any, leaving: bool) -> Any:
         if isinstance(item, _PAILLIER):
-            if leaving and isinstance(item, PrivateKey):
-                raise ProtocolError("a private key may not be sent")
+            if leaving and isinstance(item, PrivateKey | KeyShare):
+                raise ProtocolError("a private key, or a share of one, may not be sent")
             self.remember(item if isinstance(item, PrivateKey) else storage.key_of(item))
             return storage.to_message(item)
         schema = _schemas[type(item)]

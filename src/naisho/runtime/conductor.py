@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from naisho.errors import InputError, PeerError
+from naisho.runtime.discretion import COUNT_MODULUS
 from naisho.runtime.folder import Agreement
 from naisho.runtime.transcript import Transcript, body_of
 from naisho.v1 import host_pb2 as pb
@@ -88,8 +89,8 @@ class Conductor:
         del self._reports[number]
         content = {
             "number": number,
-            "messages": sum(report.messages for report in reports),
-            "bytes": sum(report.bytes for report in reports),
+            "messages": sum(report.messages for report in reports) % COUNT_MODULUS,
+            "bytes": sum(report.bytes for report in reports) % COUNT_MODULUS,
             "finished_at": round(max(report.finished_at for report in reports), 4),
             "figures": {name: value for report in reports for name, value in sorted(report.figures.items())},
         }

@@ -32,6 +32,7 @@ class World(typing.Protocol):
     def input(self, party: str, until: float | None) -> value_pb2.Value | None: ...
     def output(self, party: str, name: str, value: Any) -> None: ...
     def publish(self, name: str, value: float) -> None: ...
+    def note(self, text: str) -> None: ...
 
 
 class Driver:
@@ -82,6 +83,9 @@ class Driver:
             raise
         except Exception as error:
             raise RunError(f"{self.name} failed in round {self.round}: {shareable(error)}") from error
+
+    def is_live(self, branch: str) -> bool:
+        return not self._complete and not self._recorded.get(branch)
 
     def recall(self, branch: str, effect: str) -> pb.Entry | None:
         """The branch's next recorded entry, which must be of that effect; None past the journal's end."""

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_MESSAGE_BYTES = 256 << 20
+# Long enough for a transport to start writing.
+REST_SECONDS = 0.005
 
 
 class Party:
@@ -48,6 +50,19 @@ class Party:
     def parties(self, role: str) -> tuple[str, ...]:
         """The names in a role, in the order that every party agrees on."""
         return self._driver.plan.roles.get(role, ())
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The parties that this coroutine plays for: more than one only in a pooled role."""
+        return self._driver.plan.members[self.name]
+
+    def pools(self, role: str) -> dict[str, tuple[str, ...]]:
+        """The members of each coroutine in a role, by the name that it sends and receives under."""
+        return {
+            name: members
+            for name, members in self._driver.plan.members.items()
+            if self._driver.plan.parties[name].role == role
+        }
 
     @property
     def random(self) -> Random:
@@ -150,20 +165,20 @@ class Party:
             self._count(self._received, name)
         return {name: await self.receive(name, kind) for name in answered}
 
-    async def input(self, deadline: float | None = None) -> Any:
+    async def input(self, deadline: float | None = None, member: str = "") -> Any:
         """This round's private input, or None if it has not come within `deadline` seconds."""
         world, entry = self._driver.world, self._recall("input")
         until = None if deadline is None else world.now + deadline
-        while (value := entry.input if entry else world.input(self.name, until)) is None:
+        while (value := entry.input if entry else world.input(self._own(member), until)) is None:
             await self._pause(Wait(input=True, until=until))
         result = self._driver.codec.read(value)
-        self._keep(result, input=value)
+        self._keep(result, input=value, member=member)
         return result
 
-    async def output(self, value: Any, name: str = "result") -> None:
+    async def output(self, value: Any, name: str = "result", member: str = "") -> None:
         """Give a private result to the party's owner. A round's first output is its main one."""
-        self._keep(value, output=self._driver.codec.encode_value(value), name=name)
-        self._driver.world.output(self.name, name, value)
+        self._keep(value, output=self._driver.codec.encode_value(value), name=name, member=member)
+        self._driver.world.output(self._own(member), name, value)
 
     async def publish(self, name: str, value: float) -> None:
         """Put a figure that the protocol declares into the public transcript."""
@@ -187,6 +202,17 @@ class Party:
         if not entry:
             world.commit()
         return result
+
+    def note(self, text: str) -> None:
+        """Tell the party's owner how long work is getting on. This is not journalled, and may be dropped."""
+        self._driver.world.note(text)
+
+    async def rest(self) -> None:
+        """Let what was sent leave now. It otherwise waits, with the journal, until the role next has to."""
+        world = self._driver.world
+        until = world.now + REST_SECONDS
+        while self._driver.is_live(self._branch._path) and world.now < until:
+            await self._pause(Wait(until=until))
 
     def require(self, condition: bool, sender: str, problem: str) -> None:
         """End the run with "SENDER sent PROBLEM" unless the condition holds."""
@@ -222,10 +248,15 @@ class Party:
         randomisers.draw_from(self._branch._source)
 
     def _count(self, counts: Counter[str], peer: str) -> int:
-        if peer not in self._driver.plan.parties:
-            raise ProtocolError(f'there is no party "{peer}"')
+        if peer not in self._driver.plan.members:
+            raise ProtocolError(f'there is no party "{peer}" that plays under its own name')
         counts[peer] += 1
         return counts[peer] - 1
+
+    def _own(self, member: str) -> str:
+        if member and self._driver.plan.speakers.get(member) != self.name:
+            raise ProtocolError(f'"{member}" is not among the members that {self.name} plays for')
+        return member or self.name
 
     def _check_turn(self) -> None:
         if self._branch._forked or self.round != self._driver.round:

@@ -10,6 +10,7 @@ from naisho import files
 from naisho.errors import InputError, PeerError, RunError
 from naisho.runtime.chain import Chain
 from naisho.runtime.conductor import WINDOW, Conductor
+from naisho.runtime.discretion import Discretion
 from naisho.runtime.folder import Folder
 from naisho.runtime.plan import RUNNER
 from naisho.runtime.stage import Stage
@@ -37,6 +38,8 @@ class Host:
                 Conductor(transcript or folder.public / NAME, agreement, durable) if self.name == RUNNER else None
             )
             self.close = undo.pop_all().close
+        discreet = self.plan.hides_traffic and not self.conductor
+        self.discretion = Discretion(self.identity, agreement) if discreet else None
         self.directive: pb.Directive | None = None
         self._signature = b""
         self._told: pb.Status | None = None
@@ -183,7 +186,7 @@ class Host:
         upcoming = self.directive.granted + 1 if self.directive else 0
         openers = [party for party in opening.parties if party in stage.drivers] if opening else []
         waits = [wait for driver in stage.drivers.values() for wait in driver.waits]
-        return pb.Status(
+        status = pb.Status(
             reports=[report for report in stage.reports if after < report.round < self._durable_round],
             round=self._durable_round,
             # Whom a party waits for can be a secret, and a deployment's runner has no right to those.
@@ -195,3 +198,6 @@ class Host:
             stop=(self.folder / "stop").exists(),
             signature=self._signature,
         )
+        if self.discretion:
+            self.discretion.veil(status)
+        return status

@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature
@@ -98,10 +99,19 @@ class Identity:
         return Identity(card, key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
 
     def sign(self, head: bytes) -> bytes:
+        return self._key.sign(_PURPOSE + head, ec.ECDSA(hashes.SHA256()))
+
+    def secret_with(self, other: Card) -> bytes:
+        """What only these two hosts can work out."""
+        theirs: Any = x509.load_pem_x509_certificate(other.certificate.encode()).public_key()
+        return self._key.exchange(ec.ECDH(), theirs)
+
+    @cached_property
+    def _key(self) -> ec.EllipticCurvePrivateKey:
         key = serialization.load_pem_private_key(self.private_pem, password=None)
         if not isinstance(key, ec.EllipticCurvePrivateKey):
             raise InputError(f"the key of {self.card.host} is not a P-256 key")
-        return key.sign(_PURPOSE + head, ec.ECDSA(hashes.SHA256()))
+        return key
 
 
 def fingerprint(pem: bytes) -> str:

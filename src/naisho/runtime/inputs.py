@@ -45,9 +45,11 @@ class Inputs:
             self._database.execute("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)", (party, number, b""))
         return self.get(party, number)
 
-    def last_round(self, party: str) -> int:
-        query = "SELECT coalesce(max(round), 0) FROM inputs WHERE party = ?"
-        return int(self._database.execute(query, (party,)).fetchone()[0])
+    def last_round(self, party: str) -> int | None:
+        last: int | None = self._database.execute("SELECT max(round) FROM inputs WHERE party = ?", (party,)).fetchone()[
+            0
+        ]
+        return last
 
     def close(self) -> None:
         self._database.close()

@@ -67,7 +67,8 @@ class Reader:
         self.path, self.position, self.torn = path, Position(), False
         if not path.is_file():
             raise VerificationError(f"{path} is missing")
-        first = next(self._records(), None)
+        records = self._records()
+        first = next(records, None)
         if first is None or not first[1].HasField("header"):
             raise VerificationError(f"{path}: record 0, the header, is missing")
         self.header = first[1].header
@@ -77,6 +78,20 @@ class Reader:
             self.plan = Plan.model_validate_json(self.header.plan)
         except ValidationError:
             raise VerificationError(f"{path}: the header holds no valid plan") from None
+        # In a pruned journal: what was left out, and the end of the last round of that.
+        self.gap: pb.Gap | None = None
+        self.opening: RecordedRound | None = None
+        after_header, second = self.position, next(records, None)
+        if second and second[1].HasField("gap"):
+            self.gap = gap = second[1].gap
+            end = self.checkpoint_at(Position(self.position.offset, gap.index, gap.link))
+            self.opening = RecordedRound(pb.Begin(round=gap.round), end=end)
+        else:
+            self.position, self.torn = after_header, False
+
+    @property
+    def first_round(self) -> int:
+        return self.gap.round + 1 if self.gap else 0
 
     def checkpoint_at(self, position: Position) -> pb.End:
         """Jump to the end of a round, and read on from there."""
@@ -87,7 +102,7 @@ class Reader:
         return found[1].end
 
     def rounds(self, first: int = 0) -> Iterator[RecordedRound]:
-        current = None
+        current, first = None, max(first, self.first_round)
         for at, record in self._records():
             kind = record.WhichOneof("kind")
             if kind == "begin" and current is None and record.begin.round == first:
@@ -169,6 +184,16 @@ class Writer:
 
     def close(self) -> None:
         self._file.close()
+
+
+def pruned(path: Path, at: Position, number: int, output_offset: int) -> bytes:
+    """The journal without the rounds up to that number, whose checkpoint is at that position."""
+    reader, chain = Reader(path), Chain()
+    reader.checkpoint_at(at)
+    gap = pb.Gap(round=number, index=at.index, link=at.link, output_offset=output_offset)
+    with path.open("rb") as file:
+        file.seek(at.offset)
+        return _frame(chain, pb.Record(header=reader.header)) + _frame(chain, pb.Record(gap=gap)) + file.read()
 
 
 def _frame(chain: Chain, record: pb.Record) -> bytes:

@@ -18,7 +18,7 @@ class Outputs:
     def __init__(self, path: Path, offset: int) -> None:
         self._path = path
         self._written = offset
-        self._pending = b"" if offset else csv_text([("round", "party", "name", "value")]).encode()
+        self._pending = bytearray(b"" if offset else csv_text([("round", "party", "name", "value")]).encode())
 
     @property
     def offset(self) -> int:
@@ -36,7 +36,7 @@ class Outputs:
             with os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                 file.seek(self._written)
                 file.write(self._pending)
-            self._written, self._pending = self.offset, b""
+            self._written, self._pending = self.offset, bytearray()
 
 
 def cell(value: Any) -> Any:

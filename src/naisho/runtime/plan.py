@@ -93,18 +93,43 @@ class Plan(Model):
     simulation: bool
     # The parties' seeds follow from a number that the user gave, so nothing is private.
     seeded: bool = False
+    # As the protocol declares them.
+    pooled: tuple[str, ...] = ()
+    secret_traffic: bool = False
+
+    @property
+    def hides_traffic(self) -> bool:
+        return self.secret_traffic and not self.simulation
+
+    @cached_property
+    def speakers(self) -> dict[str, str]:
+        """Who plays for each party: itself or, in a pooled role, the first of that role on its host."""
+        firsts: dict[tuple[str, str], str] = {}
+        return {
+            name: firsts.setdefault((seat.role, seat.host), name) if seat.role in self.pooled else name
+            for name, seat in self.parties.items()
+        }
+
+    @cached_property
+    def members(self) -> dict[str, tuple[str, ...]]:
+        """The parties that each speaker plays for."""
+        return _grouped(self.speakers)
+
+    def players(self, host: str) -> list[str]:
+        return [name for name in self.hosts[host] if name in self.members]
 
     @cached_property
     def hosts(self) -> dict[str, tuple[str, ...]]:
         """The parties of each host. The runner is a host even if it has none."""
-        return {RUNNER: ()} | self._grouped("host")
+        return {RUNNER: ()} | _grouped({name: seat.host for name, seat in self.parties.items()})
 
     @cached_property
     def roles(self) -> dict[str, tuple[str, ...]]:
-        return self._grouped("role")
+        return _grouped({name: seat.role for name, seat in self.parties.items()})
 
-    def _grouped(self, by: str) -> dict[str, tuple[str, ...]]:
-        groups = defaultdict(list)
-        for name, seat in self.parties.items():
-            groups[getattr(seat, by)].append(name)
-        return {group: tuple(names) for group, names in groups.items()}
+
+def _grouped(group_of: dict[str, str]) -> dict[str, tuple[str, ...]]:
+    groups = defaultdict(list)
+    for name, group in group_of.items():
+        groups[group].append(name)
+    return {group: tuple(names) for group, names in groups.items()}

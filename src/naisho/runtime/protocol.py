@@ -39,6 +39,12 @@ class Role:
     inherits: bool = False
     # Its inputs are public, so the runner hosts it unless the scenario says otherwise.
     public: bool = False
+    # Each has a host to itself unless the scenario lists it, even where other parties are spread over a few.
+    apart: bool = False
+    # One coroutine plays all of a host's parties in this role, under the name of the first. See `Party.members`.
+    pooled: bool = False
+    # Makes inputs from an owner's own files: (settings, its parties, the files, a decimal mark) → their inputs.
+    read: Callable[[Any, Sequence[str], Sequence[Path], str | None], ByRound] | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,8 @@ class Disclosure:
     learns: str
     # A run that puts these roles on one host is refused.
     forbidden: bool = False
+    # A deployment that would disclose this is refused.
+    simulation_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,10 @@ class Cost:
     ciphertexts: float = 0
     # Multiplications modulo n².
     products: float = 0
+    # Hosts work side by side, and not one after another.
+    parallel: bool = False
+    # What the set-up and the closing round add, once.
+    besides: "Cost | None" = None
 
 
 @dataclass(frozen=True)
@@ -120,8 +132,14 @@ class Protocol:
     cost: Callable[[Any, Plan], Cost] | None = None
     # The names that `Party.publish` may use, given the settings.
     figures: Callable[[Any], Sequence[str]] = lambda settings: ()
+    # Who writes to whom is itself a secret. A deployment's runner then gets only the hosts' total counts.
+    secret_traffic: bool = False
     # Wording for `naisho replay --round`: (settings, message, the viewer's key) → text.
     captions: Mapping[type, Callable[[Any, Any, PrivateKey | None], str]] = field(default_factory=dict)
+
+    @property
+    def pooled(self) -> tuple[str, ...]:
+        return tuple(name for name, role in self.roles.items() if role.pooled)
 
 
 @cache
@@ -165,6 +183,8 @@ def protocol_of(plan: Plan) -> Protocol:
         raise InputError(
             f"this run needs version {plan.version} of {plan.protocol}, and version {protocol.version} is installed"
         )
+    if (plan.pooled, plan.secret_traffic) != (protocol.pooled, protocol.secret_traffic):
+        raise InputError(f"this plan does not treat roles and traffic as {plan.protocol} declares")
     return protocol
 
 

@@ -20,13 +20,13 @@ class Step:
     round: int
     scope: str
     effect: str
-    # The other party of a message, or the name of a figure or an output.
+    # The other party of a message, the member that an input or output is of, or else its name.
     peer: str
     value: Any
 
 
 def peer_of(entry: pb.Entry) -> str:
-    return entry.sent.receiver or entry.received.sender or entry.published.name or entry.name
+    return entry.sent.receiver or entry.received.sender or entry.published.name or entry.member or entry.name
 
 
 class _Nowhere:
@@ -41,7 +41,7 @@ class _Nowhere:
         pass
 
     write = commit = mail = input = _unreachable
-    post = output = publish = _ignore
+    post = output = publish = note = _ignore
 
 
 class Reenactment:
@@ -50,8 +50,10 @@ class Reenactment:
         plan, seed = self.reader.plan, folder.seed()
         self.protocol = protocol_of(plan)
         self.settings = self.protocol.settings.model_validate(plan.settings)
-        names = plan.hosts[self.reader.header.host] if parties is None else parties
+        names = plan.players(self.reader.header.host) if parties is None else [plan.speakers[name] for name in parties]
         self.drivers = {name: Driver(name, plan, self.protocol, self.settings, seed, _Nowhere()) for name in names}
+        if self.reader.opening:
+            self.restore(self.reader.opening)
 
     def restore(self, recorded: journal.RecordedRound) -> None:
         """Go on from the checkpoint at the end of that round."""

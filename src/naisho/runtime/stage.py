@@ -24,8 +24,11 @@ from naisho.v1 import host_pb2, value_pb2
 from naisho.v1 import journal_pb2 as pb
 
 CHECKPOINT_EVERY = 16
+NOTE_EVERY_SECONDS = 2
+BOOKMARK = "bookmark.json"
 
 log = logging.getLogger("naisho")
+notes = logging.getLogger("naisho.notes")
 
 
 class Bookmark(Model):
@@ -37,26 +40,31 @@ class Bookmark(Model):
     link: str
     output_offset: int
 
+    @property
+    def position(self) -> Position:
+        return Position(self.offset, self.index, bytes.fromhex(self.link))
+
 
 class Stage:
     def __init__(self, folder: Folder, host: str, plan: Plan, durable: bool) -> None:
         protocol = protocol_of(plan)
         settings, seed = protocol.settings.model_validate(plan.settings), folder.seed()
         self._folder, self._plan, self._durable = folder, plan, durable
-        self.drivers = {name: Driver(name, plan, protocol, settings, seed, self) for name in plan.hosts[host]}
-        self.mailroom = Mailroom(host, plan)
+        self.drivers = {name: Driver(name, plan, protocol, settings, seed, self) for name in plan.players(host)}
+        self._parties, self.mailroom = plan.hosts[host], Mailroom(host, plan)
         self.inputs = Inputs(folder / "inputs.db")
         self.now, self._opened = 0.0, 0
         # The round under way, or the next to begin.
         self.round = 0
         self.playing = self.closed = False
         self.reports: list[host_pb2.Report] = []
-        self.moves = 0
+        self.moves, self._next_note = 0, 0.0
         self._report = host_pb2.Report()
         self._begin = pb.Begin()
         self._runnable: dict[str, None] = {}
         self._busy: set[str] = set()
         self._bookmarks: deque[Bookmark] = deque()
+        self._bookmark: Bookmark | None = None
         self._recorded: RecordedRound | None = None
         self._open_journal(journal.header_for(host, plan, protocol.schema))
 
@@ -88,7 +96,7 @@ class Stage:
     def work_ahead(self) -> bool:
         """Spend a moment on randomisers that a party will need. False if none needs any."""
         # A host of many parties has enough to do.
-        return len(self.drivers) == 1 and any(driver.source.work_ahead() for driver in self.drivers.values())
+        return len(self._parties) == 1 and any(driver.source.work_ahead() for driver in self.drivers.values())
 
     def settle(self, first_unsettled: int) -> None:
         self.mailroom.settle(first_unsettled)
@@ -96,8 +104,10 @@ class Stage:
         newest = None
         while self._bookmarks and self._bookmarks[0].round < first_unsettled:
             newest = self._bookmarks.popleft()
-        if newest and self._durable:
-            files.replace(self._folder / "bookmark.json", newest.model_dump_json().encode(), private=True)
+        self._bookmark = newest or self._bookmark
+        if self._bookmark and (self._durable or self.closed):
+            newest, self._bookmark = self._bookmark, None
+            files.replace(self._folder / BOOKMARK, newest.model_dump_json().encode(), private=True)
 
     def close(self) -> None:
         self._journal.close()
@@ -137,6 +147,11 @@ class Stage:
     def publish(self, name: str, value: float) -> None:
         self._report.figures[name] = value
 
+    def note(self, text: str) -> None:
+        if time.monotonic() >= self._next_note and not (self._recorded and self._recorded.end):
+            self._next_note = time.monotonic() + NOTE_EVERY_SECONDS
+            notes.info("%s", text)
+
     def _open_journal(self, header: pb.Header) -> None:
         path, output = self._folder / "journal", self._folder / "output.csv"
         if not path.exists():
@@ -144,15 +159,20 @@ class Stage:
         reader, output_offset = journal.Reader(path), 0
         if (reader.header.host, reader.plan) != (header.host, self._plan):
             raise InputError(f"{path} was written under another scenario, and cannot go on under this one")
-        if (self._folder / "bookmark.json").exists():
-            mark = read_model(self._folder / "bookmark.json", Bookmark)
+        written, end = output.stat().st_size if output.exists() else 0, reader.opening and reader.opening.end
+        if reader.gap:
+            self.round, output_offset = reader.first_round, reader.gap.output_offset
+            self.mailroom.settle(self.round)
+            if written < output_offset:
+                raise InputError(f"{output} has lost rows, and a pruned journal cannot make them again")
+        if (self._folder / BOOKMARK).exists():
+            mark = read_model(self._folder / BOOKMARK, Bookmark)
             self.mailroom.settle(mark.round + 1)
             # If rows have gone from output.csv, the whole journal is played again to write them back.
-            if output.exists() and output.stat().st_size >= mark.output_offset:
-                end = reader.checkpoint_at(Position(mark.offset, mark.index, bytes.fromhex(mark.link)))
-                for checkpoint in end.checkpoints:
-                    self.drivers[checkpoint.party].restore(checkpoint)
-                self.round, output_offset = mark.round + 1, mark.output_offset
+            if written >= mark.output_offset:
+                end, self.round, output_offset = reader.checkpoint_at(mark.position), mark.round + 1, mark.output_offset
+        for checkpoint in end.checkpoints if end else ():
+            self.drivers[checkpoint.party].restore(checkpoint)
         start = reader.position
         for recorded in reader.rounds(self.round):
             self._check_inputs(recorded)
@@ -166,9 +186,10 @@ class Stage:
     def _check_inputs(self, recorded: RecordedRound) -> None:
         number = recorded.begin.round
         for party, entries in recorded.entries.items():
-            used = [entry.input for _, entry in entries if entry.input.WhichOneof("kind")]
-            if used and used[0] != self.inputs.get(party, number):
-                raise InputError(f"the input of {party} for round {number} has changed since it was used")
+            used = {entry.member or party: entry.input for _, entry in entries if entry.input.WhichOneof("kind")}
+            for name, value in used.items():
+                if value != self.inputs.get(name, number):
+                    raise InputError(f"the input of {name} for round {number} has changed since it was used")
 
     def _begin_round(self, granted: int, closing: int) -> bool:
         if self.closed:
@@ -190,7 +211,7 @@ class Stage:
 
     def _end_round(self) -> None:
         closing, recorded, drivers = self._begin.closing, self._recorded, self.drivers.values()
-        due = self.round % CHECKPOINT_EVERY == 0 or closing
+        due = self.round % CHECKPOINT_EVERY == 0 or self.round == self._plan.rounds or closing
         end = pb.End(checkpoints=[driver.checkpoint() for driver in drivers] if due else [])
         if recorded and recorded.end is not None:
             at = recorded.end_position

@@ -26,7 +26,7 @@ from naisho.v1 import paillier_pb2 as naisho_dot_v1_dot_paillier__pb2
 from naisho.v1 import value_pb2 as naisho_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17naisho/v1/journal.proto\x12\tnaisho.v1\x1a\x18naisho/v1/paillier.proto\x1a\x15naisho/v1/value.proto\"\x9a\x01\n\x06Record\x12#\n\x06header\x18\x01 \x01(\x0b\x32\x11.naisho.v1.HeaderH\x00\x12!\n\x05\x62\x65gin\x18\x02 \x01(\x0b\x32\x10.naisho.v1.BeginH\x00\x12!\n\x05\x65ntry\x18\x03 \x01(\x0b\x32\x10.naisho.v1.EntryH\x00\x12\x1d\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0e.naisho.v1.EndH\x00\x42\x06\n\x04kind\"I\n\x06Header\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x0c\n\x04plan\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scriptors\x18\x04 \x01(\x0c\"\'\n\x05\x42\x65gin\x12\r\n\x05round\x18\x01 \x01(\x04\x12\x0f\n\x07\x63losing\x18\x02 \x01(\x08\"\xd8\x02\n\x05\x45ntry\x12\r\n\x05party\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\t\x12\x1f\n\x04sent\x18\x03 \x01(\x0b\x32\x0f.naisho.v1.SentH\x00\x12\'\n\x08received\x18\x04 \x01(\x0b\x32\x13.naisho.v1.ReceivedH\x00\x12\'\n\x08gathered\x18\x05 \x01(\x0b\x32\x13.naisho.v1.GatheredH\x00\x12!\n\x05input\x18\x06 \x01(\x0b\x32\x10.naisho.v1.ValueH\x00\x12\"\n\x06output\x18\x07 \x01(\x0b\x32\x10.naisho.v1.ValueH\x00\x12$\n\x08recorded\x18\x08 \x01(\x0b\x32\x10.naisho.v1.ValueH\x00\x12)\n\tpublished\x18\t \x01(\x0b\x32\x14.naisho.v1.PublishedH\x00\x12\x0e\n\x06\x62ranch\x18\n \x01(\t\x12\x0c\n\x04name\x18\x0b \x01(\tB\x08\n\x06\x65\x66\x66\x65\x63t\"D\n\x04Sent\x12\x10\n\x08receiver\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\"=\n\x08Received\x12\x0e\n\x06sender\x18\x01 \x01(\t\x12!\n\x07message\x18\x02 \x01(\x0b\x32\x10.naisho.v1.Typed\"\x1b\n\x08Gathered\x12\x0f\n\x07senders\x18\x01 \x03(\t\"(\n\tPublished\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"1\n\x03\x45nd\x12*\n\x0b\x63heckpoints\x18\x01 \x03(\x0b\x32\x15.naisho.v1.Checkpoint\"\xc5\x01\n\nCheckpoint\x12\r\n\x05party\x18\x01 \x01(\t\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.naisho.v1.Value\x12)\n\x0bpublic_keys\x18\x03 \x03(\x0b\x32\x14.naisho.v1.PublicKey\x12+\n\x0cprivate_keys\x18\x04 \x03(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x1f\n\x05taken\x18\x05 \x03(\x0b\x32\x10.naisho.v1.Taken\x12\x0e\n\x06\x64igest\x18\x06 \x01(\x0c\"&\n\x05Taken\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17naisho/v1/journal.proto\x12\tnaisho.v1\x1a\x18naisho/v1/paillier.proto\x1a\x15naisho/v1/value.proto\"\xb9\x01\n\x06Record\x12#\n\x06header\x18\x01 \x01(\x0b\x32\x11.naisho.v1.HeaderH\x00\x12!\n\x05\x62\x65gin\x18\x02 \x01(\x0b\x32\x10.naisho.v1.BeginH\x00\x12!\n\x05\x65ntry\x18\x03 \x01(\x0b\x32\x10.naisho.v1.EntryH\x00\x12\x1d\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0e.naisho.v1.EndH\x00\x12\x1d\n\x03gap\x18\x05 \x01(\x0b\x32\x0e.naisho.v1.GapH\x00\x42\x06\n\x04kind\"I\n\x06Header\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x0c\n\x04plan\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scriptors\x18\x04 \x01(\x0c\"H\n\x03Gap\x12\r\n\x05round\x18\x01 \x01(\x04\x12\r\n\x05index\x18\x02 \x01(\x04\x12\x0c\n\x04link\x18\x03 \x01(\x0c\x12\x15\n\routput_offset\x18\x04 \x01(\x04\"\'\n\x05\x42\x65gin\x12\r\n\x05round\x18\x01 \x01(\x04\x12\x0f\n\x07\x63losing\x18\x02 \x01(\x08\"\xe8\x02\n\x05\x45ntry\x12\r\n\x05party\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\t\x12\x1f\n\x04sent\x18\x03 \x01(\x0b\x32\x0f.naisho.v1.SentH\x00\x12\'\n\x08received\x18\x04 \x01(\x0b\x32\x13.naisho.v1.ReceivedH\x00\x12\'\n\x08gathered\x18\x05 \x01(\x0b\x32\x13.naisho.v1.GatheredH\x00\x12!\n\x05input\x18\x06 \x01(\x0b\x32\x10.naisho.v1.ValueH\x00\x12\"\n\x06output\x18\x07 \x01(\x0b\x32\x10.naisho.v1.ValueH\x00\x12$\n\x08recorded\x18\x08 \x01(\x0b\x32\x10.naisho.v1.ValueH\x00\x12)\n\tpublished\x18\t \x01(\x0b\x32\x14.naisho.v1.PublishedH\x00\x12\x0e\n\x06\x62ranch\x18\n \x01(\t\x12\x0c\n\x04name\x18\x0b \x01(\t\x12\x0e\n\x06member\x18\x0c \x01(\tB\x08\n\x06\x65\x66\x66\x65\x63t\"D\n\x04Sent\x12\x10\n\x08receiver\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\"=\n\x08Received\x12\x0e\n\x06sender\x18\x01 \x01(\t\x12!\n\x07message\x18\x02 \x01(\x0b\x32\x10.naisho.v1.Typed\"\x1b\n\x08Gathered\x12\x0f\n\x07senders\x18\x01 \x03(\t\"(\n\tPublished\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"1\n\x03\x45nd\x12*\n\x0b\x63heckpoints\x18\x01 \x03(\x0b\x32\x15.naisho.v1.Checkpoint\"\xc5\x01\n\nCheckpoint\x12\r\n\x05party\x18\x01 \x01(\t\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.naisho.v1.Value\x12)\n\x0bpublic_keys\x18\x03 \x03(\x0b\x32\x14.naisho.v1.PublicKey\x12+\n\x0cprivate_keys\x18\x04 \x03(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x1f\n\x05taken\x18\x05 \x03(\x0b\x32\x10.naisho.v1.Taken\x12\x0e\n\x06\x64igest\x18\x06 \x01(\x0c\"&\n\x05Taken\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,25 +34,27 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'naisho.v1.journal_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RECORD']._serialized_start=88
-  _globals['_RECORD']._serialized_end=242
-  _globals['_HEADER']._serialized_start=244
-  _globals['_HEADER']._serialized_end=317
-  _globals['_BEGIN']._serialized_start=319
-  _globals['_BEGIN']._serialized_end=358
-  _globals['_ENTRY']._serialized_start=361
-  _globals['_ENTRY']._serialized_end=705
-  _globals['_SENT']._serialized_start=707
-  _globals['_SENT']._serialized_end=775
-  _globals['_RECEIVED']._serialized_start=777
-  _globals['_RECEIVED']._serialized_end=838
-  _globals['_GATHERED']._serialized_start=840
-  _globals['_GATHERED']._serialized_end=867
-  _globals['_PUBLISHED']._serialized_start=869
-  _globals['_PUBLISHED']._serialized_end=909
-  _globals['_END']._serialized_start=911
-  _globals['_END']._serialized_end=960
-  _globals['_CHECKPOINT']._serialized_start=963
-  _globals['_CHECKPOINT']._serialized_end=1160
-  _globals['_TAKEN']._serialized_start=1162
-  _globals['_TAKEN']._serialized_end=1200
+  _globals['_RECORD']._serialized_end=273
+  _globals['_HEADER']._serialized_start=275
+  _globals['_HEADER']._serialized_end=348
+  _globals['_GAP']._serialized_start=350
+  _globals['_GAP']._serialized_end=422
+  _globals['_BEGIN']._serialized_start=424
+  _globals['_BEGIN']._serialized_end=463
+  _globals['_ENTRY']._serialized_start=466
+  _globals['_ENTRY']._serialized_end=826
+  _globals['_SENT']._serialized_start=828
+  _globals['_SENT']._serialized_end=896
+  _globals['_RECEIVED']._serialized_start=898
+  _globals['_RECEIVED']._serialized_end=959
+  _globals['_GATHERED']._serialized_start=961
+  _globals['_GATHERED']._serialized_end=988
+  _globals['_PUBLISHED']._serialized_start=990
+  _globals['_PUBLISHED']._serialized_end=1030
+  _globals['_END']._serialized_start=1032
+  _globals['_END']._serialized_end=1081
+  _globals['_CHECKPOINT']._serialized_start=1084
+  _globals['_CHECKPOINT']._serialized_end=1281
+  _globals['_TAKEN']._serialized_start=1283
+  _globals['_TAKEN']._serialized_end=1321
 # @@protoc_insertion_point(module_scope)

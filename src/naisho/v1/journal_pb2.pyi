@@ -9,16 +9,18 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Record(_message.Message):
-    __slots__ = ("header", "begin", "entry", "end")
+    __slots__ = ("header", "begin", "entry", "end", "gap")
     HEADER_FIELD_NUMBER: _ClassVar[int]
     BEGIN_FIELD_NUMBER: _ClassVar[int]
     ENTRY_FIELD_NUMBER: _ClassVar[int]
     END_FIELD_NUMBER: _ClassVar[int]
+    GAP_FIELD_NUMBER: _ClassVar[int]
     header: Header
     begin: Begin
     entry: Entry
     end: End
-    def __init__(self, header: _Optional[_Union[Header, _Mapping]] = ..., begin: _Optional[_Union[Begin, _Mapping]] = ..., entry: _Optional[_Union[Entry, _Mapping]] = ..., end: _Optional[_Union[End, _Mapping]] = ...) -> None: ...
+    gap: Gap
+    def __init__(self, header: _Optional[_Union[Header, _Mapping]] = ..., begin: _Optional[_Union[Begin, _Mapping]] = ..., entry: _Optional[_Union[Entry, _Mapping]] = ..., end: _Optional[_Union[End, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ...) -> None: ...
 
 class Header(_message.Message):
     __slots__ = ("format", "host", "plan", "descriptors")
@@ -32,6 +34,18 @@ class Header(_message.Message):
     descriptors: bytes
     def __init__(self, format: _Optional[int] = ..., host: _Optional[str] = ..., plan: _Optional[str] = ..., descriptors: _Optional[bytes] = ...) -> None: ...
 
+class Gap(_message.Message):
+    __slots__ = ("round", "index", "link", "output_offset")
+    ROUND_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    LINK_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_OFFSET_FIELD_NUMBER: _ClassVar[int]
+    round: int
+    index: int
+    link: bytes
+    output_offset: int
+    def __init__(self, round: _Optional[int] = ..., index: _Optional[int] = ..., link: _Optional[bytes] = ..., output_offset: _Optional[int] = ...) -> None: ...
+
 class Begin(_message.Message):
     __slots__ = ("round", "closing")
     ROUND_FIELD_NUMBER: _ClassVar[int]
@@ -41,7 +55,7 @@ class Begin(_message.Message):
     def __init__(self, round: _Optional[int] = ..., closing: _Optional[bool] = ...) -> None: ...
 
 class Entry(_message.Message):
-    __slots__ = ("party", "scope", "sent", "received", "gathered", "input", "output", "recorded", "published", "branch", "name")
+    __slots__ = ("party", "scope", "sent", "received", "gathered", "input", "output", "recorded", "published", "branch", "name", "member")
     PARTY_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     SENT_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +67,7 @@ class Entry(_message.Message):
     PUBLISHED_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_FIELD_NUMBER: _ClassVar[int]
     party: str
     scope: str
     sent: Sent
@@ -64,7 +79,8 @@ class Entry(_message.Message):
     published: Published
     branch: str
     name: str
-    def __init__(self, party: _Optional[str] = ..., scope: _Optional[str] = ..., sent: _Optional[_Union[Sent, _Mapping]] = ..., received: _Optional[_Union[Received, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., input: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., output: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., recorded: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., published: _Optional[_Union[Published, _Mapping]] = ..., branch: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+    member: str
+    def __init__(self, party: _Optional[str] = ..., scope: _Optional[str] = ..., sent: _Optional[_Union[Sent, _Mapping]] = ..., received: _Optional[_Union[Received, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., input: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., output: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., recorded: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., published: _Optional[_Union[Published, _Mapping]] = ..., branch: _Optional[str] = ..., name: _Optional[str] = ..., member: _Optional[str] = ...) -> None: ...
 
 class Sent(_message.Message):
     __slots__ = ("receiver", "type", "size", "digest")

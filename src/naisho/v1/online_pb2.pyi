@@ -1,4 +1,6 @@
 from naisho.v1 import paillier_pb2 as _paillier_pb2
+from naisho.v1 import pairing_pb2 as _pairing_pb2
+from naisho.v1 import sharing_pb2 as _sharing_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -138,15 +140,31 @@ class RouletteLearner(_message.Message):
     def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., usual_trials: _Optional[int] = ...) -> None: ...
 
 class RouletteExpert(_message.Message):
-    __slots__ = ("key", "loss", "halvings", "shared_seed", "pair_secrets")
+    __slots__ = ("key", "loss", "halvings", "shared_seed", "pairs")
     KEY_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     HALVINGS_FIELD_NUMBER: _ClassVar[int]
     SHARED_SEED_FIELD_NUMBER: _ClassVar[int]
-    PAIR_SECRETS_FIELD_NUMBER: _ClassVar[int]
+    PAIRS_FIELD_NUMBER: _ClassVar[int]
     key: _paillier_pb2.PublicKey
     loss: int
     halvings: int
     shared_seed: bytes
-    pair_secrets: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., shared_seed: _Optional[bytes] = ..., pair_secrets: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    pairs: _pairing_pb2.Pairs
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., shared_seed: _Optional[bytes] = ..., pairs: _Optional[_Union[_pairing_pb2.Pairs, _Mapping]] = ...) -> None: ...
+
+class Averager(_message.Message):
+    __slots__ = ("loss", "pairs", "halvings", "circle", "private_key", "public_key")
+    LOSS_FIELD_NUMBER: _ClassVar[int]
+    PAIRS_FIELD_NUMBER: _ClassVar[int]
+    HALVINGS_FIELD_NUMBER: _ClassVar[int]
+    CIRCLE_FIELD_NUMBER: _ClassVar[int]
+    PRIVATE_KEY_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    loss: _paillier_pb2.Integer
+    pairs: _pairing_pb2.Pairs
+    halvings: int
+    circle: _sharing_pb2.Circle
+    private_key: _paillier_pb2.PrivateKey
+    public_key: _paillier_pb2.PublicKey
+    def __init__(self, loss: _Optional[_Union[_paillier_pb2.Integer, _Mapping]] = ..., pairs: _Optional[_Union[_pairing_pb2.Pairs, _Mapping]] = ..., halvings: _Optional[int] = ..., circle: _Optional[_Union[_sharing_pb2.Circle, _Mapping]] = ..., private_key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., public_key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ...) -> None: ...

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18naisho/v1/paillier.proto\x12\tnaisho.v1\"\x18\n\x07Integer\x12\r\n\x05value\x18\x01 \x01(\x0c\",\n\tPublicKey\x12\t\n\x01n\x18\x01 \x01(\x0c\x12\t\n\x01s\x18\x02 \x01(\r\x12\t\n\x01h\x18\x03 \x01(\x0c\"H\n\nPrivateKey\x12$\n\x06public\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\t\n\x01p\x18\x02 \x01(\x0c\x12\t\n\x01q\x18\x03 \x01(\x0c\"}\n\nCiphertext\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x10\n\x08residues\x18\x02 \x01(\x0c\x12\x12\n\x05\x62ound\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x12\x11\n\tprecision\x18\x04 \x01(\r\x12\x0e\n\x06scalar\x18\x05 \x01(\x08\x12\x0f\n\x07\x66oreign\x18\x06 \x01(\x08\x42\x08\n\x06_bound\"Q\n\x06Packed\x12)\n\nciphertext\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\r\n\x05\x62ound\x18\x03 \x01(\x0c\"L\n\x06Shares\x12\x0f\n\x07modulus\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x01(\x0c\x12\x11\n\tprecision\x18\x03 \x01(\r\x12\x0e\n\x06scalar\x18\x04 \x01(\x08\"\xf8\x01\n\x0cPaillierFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12(\n\npublic_key\x18\x02 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12,\n\x0bprivate_key\x18\x03 \x01(\x0b\x32\x15.naisho.v1.PrivateKeyH\x00\x12+\n\nciphertext\x18\x04 \x01(\x0b\x32\x15.naisho.v1.CiphertextH\x00\x12#\n\x06packed\x18\x05 \x01(\x0b\x32\x11.naisho.v1.PackedH\x00\x12#\n\x06shares\x18\x06 \x01(\x0b\x32\x11.naisho.v1.SharesH\x00\x42\t\n\x07\x63ontentb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18naisho/v1/paillier.proto\x12\tnaisho.v1\"\x18\n\x07Integer\x12\r\n\x05value\x18\x01 \x01(\x0c\"Q\n\tPublicKey\x12\t\n\x01n\x18\x01 \x01(\x0c\x12\t\n\x01s\x18\x02 \x01(\r\x12\t\n\x01h\x18\x03 \x01(\x0c\x12#\n\x07sharing\x18\x04 \x01(\x0b\x32\x12.naisho.v1.Sharing\"L\n\x07Sharing\x12\x10\n\x08trustees\x18\x01 \x01(\r\x12\x11\n\tthreshold\x18\x02 \x01(\r\x12\r\n\x05theta\x18\x03 \x01(\x0c\x12\r\n\x05\x64\x65\x61lt\x18\x04 \x01(\x08\"N\n\x08KeyShare\x12$\n\x06public\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\r\n\x05index\x18\x02 \x01(\r\x12\r\n\x05value\x18\x03 \x01(\x0c\"H\n\nPrivateKey\x12$\n\x06public\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\t\n\x01p\x18\x02 \x01(\x0c\x12\t\n\x01q\x18\x03 \x01(\x0c\"}\n\nCiphertext\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x10\n\x08residues\x18\x02 \x01(\x0c\x12\x12\n\x05\x62ound\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x12\x11\n\tprecision\x18\x04 \x01(\r\x12\x0e\n\x06scalar\x18\x05 \x01(\x08\x12\x0f\n\x07\x66oreign\x18\x06 \x01(\x08\x42\x08\n\x06_bound\"Q\n\x06Packed\x12)\n\nciphertext\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\r\n\x05\x62ound\x18\x03 \x01(\x0c\"L\n\x06Shares\x12\x0f\n\x07modulus\x18\x01 \x01(\x0c\x12\x0e\n\x06values\x18\x02 \x01(\x0c\x12\x11\n\tprecision\x18\x03 \x01(\r\x12\x0e\n\x06scalar\x18\x04 \x01(\x08\"\xa2\x02\n\x0cPaillierFile\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12(\n\npublic_key\x18\x02 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12,\n\x0bprivate_key\x18\x03 \x01(\x0b\x32\x15.naisho.v1.PrivateKeyH\x00\x12+\n\nciphertext\x18\x04 \x01(\x0b\x32\x15.naisho.v1.CiphertextH\x00\x12#\n\x06packed\x18\x05 \x01(\x0b\x32\x11.naisho.v1.PackedH\x00\x12#\n\x06shares\x18\x06 \x01(\x0b\x32\x11.naisho.v1.SharesH\x00\x12(\n\tkey_share\x18\x07 \x01(\x0b\x32\x13.naisho.v1.KeyShareH\x00\x42\t\n\x07\x63ontentb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,15 +34,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INTEGER']._serialized_start=39
   _globals['_INTEGER']._serialized_end=63
   _globals['_PUBLICKEY']._serialized_start=65
-  _globals['_PUBLICKEY']._serialized_end=109
-  _globals['_PRIVATEKEY']._serialized_start=111
-  _globals['_PRIVATEKEY']._serialized_end=183
-  _globals['_CIPHERTEXT']._serialized_start=185
-  _globals['_CIPHERTEXT']._serialized_end=310
-  _globals['_PACKED']._serialized_start=312
-  _globals['_PACKED']._serialized_end=393
-  _globals['_SHARES']._serialized_start=395
-  _globals['_SHARES']._serialized_end=471
-  _globals['_PAILLIERFILE']._serialized_start=474
-  _globals['_PAILLIERFILE']._serialized_end=722
+  _globals['_PUBLICKEY']._serialized_end=146
+  _globals['_SHARING']._serialized_start=148
+  _globals['_SHARING']._serialized_end=224
+  _globals['_KEYSHARE']._serialized_start=226
+  _globals['_KEYSHARE']._serialized_end=304
+  _globals['_PRIVATEKEY']._serialized_start=306
+  _globals['_PRIVATEKEY']._serialized_end=378
+  _globals['_CIPHERTEXT']._serialized_start=380
+  _globals['_CIPHERTEXT']._serialized_end=505
+  _globals['_PACKED']._serialized_start=507
+  _globals['_PACKED']._serialized_end=588
+  _globals['_SHARES']._serialized_start=590
+  _globals['_SHARES']._serialized_end=666
+  _globals['_PAILLIERFILE']._serialized_start=669
+  _globals['_PAILLIERFILE']._serialized_end=959
 # @@protoc_insertion_point(module_scope)

@@ -12,14 +12,38 @@ class Integer(_message.Message):
     def __init__(self, value: _Optional[bytes] = ...) -> None: ...
 
 class PublicKey(_message.Message):
-    __slots__ = ("n", "s", "h")
+    __slots__ = ("n", "s", "h", "sharing")
     N_FIELD_NUMBER: _ClassVar[int]
     S_FIELD_NUMBER: _ClassVar[int]
     H_FIELD_NUMBER: _ClassVar[int]
+    SHARING_FIELD_NUMBER: _ClassVar[int]
     n: bytes
     s: int
     h: bytes
-    def __init__(self, n: _Optional[bytes] = ..., s: _Optional[int] = ..., h: _Optional[bytes] = ...) -> None: ...
+    sharing: Sharing
+    def __init__(self, n: _Optional[bytes] = ..., s: _Optional[int] = ..., h: _Optional[bytes] = ..., sharing: _Optional[_Union[Sharing, _Mapping]] = ...) -> None: ...
+
+class Sharing(_message.Message):
+    __slots__ = ("trustees", "threshold", "theta", "dealt")
+    TRUSTEES_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    THETA_FIELD_NUMBER: _ClassVar[int]
+    DEALT_FIELD_NUMBER: _ClassVar[int]
+    trustees: int
+    threshold: int
+    theta: bytes
+    dealt: bool
+    def __init__(self, trustees: _Optional[int] = ..., threshold: _Optional[int] = ..., theta: _Optional[bytes] = ..., dealt: _Optional[bool] = ...) -> None: ...
+
+class KeyShare(_message.Message):
+    __slots__ = ("public", "index", "value")
+    PUBLIC_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    public: PublicKey
+    index: int
+    value: bytes
+    def __init__(self, public: _Optional[_Union[PublicKey, _Mapping]] = ..., index: _Optional[int] = ..., value: _Optional[bytes] = ...) -> None: ...
 
 class PrivateKey(_message.Message):
     __slots__ = ("public", "p", "q")
@@ -70,17 +94,19 @@ class Shares(_message.Message):
     def __init__(self, modulus: _Optional[bytes] = ..., values: _Optional[bytes] = ..., precision: _Optional[int] = ..., scalar: _Optional[bool] = ...) -> None: ...
 
 class PaillierFile(_message.Message):
-    __slots__ = ("format", "public_key", "private_key", "ciphertext", "packed", "shares")
+    __slots__ = ("format", "public_key", "private_key", "ciphertext", "packed", "shares", "key_share")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
     PRIVATE_KEY_FIELD_NUMBER: _ClassVar[int]
     CIPHERTEXT_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     SHARES_FIELD_NUMBER: _ClassVar[int]
+    KEY_SHARE_FIELD_NUMBER: _ClassVar[int]
     format: int
     public_key: PublicKey
     private_key: PrivateKey
     ciphertext: Ciphertext
     packed: Packed
     shares: Shares
-    def __init__(self, format: _Optional[int] = ..., public_key: _Optional[_Union[PublicKey, _Mapping]] = ..., private_key: _Optional[_Union[PrivateKey, _Mapping]] = ..., ciphertext: _Optional[_Union[Ciphertext, _Mapping]] = ..., packed: _Optional[_Union[Packed, _Mapping]] = ..., shares: _Optional[_Union[Shares, _Mapping]] = ...) -> None: ...
+    key_share: KeyShare
+    def __init__(self, format: _Optional[int] = ..., public_key: _Optional[_Union[PublicKey, _Mapping]] = ..., private_key: _Optional[_Union[PrivateKey, _Mapping]] = ..., ciphertext: _Optional[_Union[Ciphertext, _Mapping]] = ..., packed: _Optional[_Union[Packed, _Mapping]] = ..., shares: _Optional[_Union[Shares, _Mapping]] = ..., key_share: _Optional[_Union[KeyShare, _Mapping]] = ...) -> None: ...

@@ -24,15 +24,13 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14naisho/v1/veto.proto\x12\x0enaisho.v1.veto\"\x1b\n\x0bPairingKeys\x12\x0c\n\x04keys\x18\x01 \x03(\x0c\"\x19\n\x06\x42\x61llot\x12\x0f\n\x07\x61nswers\x18\x01 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14naisho/v1/veto.proto\x12\x0enaisho.v1.veto\"\x19\n\x06\x42\x61llot\x12\x0f\n\x07\x61nswers\x18\x01 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'naisho.v1.veto_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PAIRINGKEYS']._serialized_start=40
-  _globals['_PAIRINGKEYS']._serialized_end=67
-  _globals['_BALLOT']._serialized_start=69
-  _globals['_BALLOT']._serialized_end=94
+  _globals['_BALLOT']._serialized_start=40
+  _globals['_BALLOT']._serialized_end=65
 # @@protoc_insertion_point(module_scope)

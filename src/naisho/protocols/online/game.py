@@ -13,6 +13,7 @@ import gmpy2
 from pydantic import Field
 
 from naisho.errors import InputError
+from naisho.protocols.fixed import exact
 from naisho.runtime import Model, Seconds
 from naisho.tables import label_key
 
@@ -91,7 +92,7 @@ class Game(Params):
     def encode(self, value: Any) -> int:
         if self.labels:
             return self._label_codes[label_key(value)]
-        return round((_exact(value) - self._low) / self._step)
+        return round((exact(value) - self._low) / self._step)
 
     def decode(self, code: int) -> Any:
         return self.labels[code] if self.labels else float(self._low + code * self._step)
@@ -117,11 +118,11 @@ class Game(Params):
 
     @cached_property
     def _low(self) -> Fraction:
-        return _exact(self._range[0])
+        return exact(self._range[0])
 
     @cached_property
     def _width(self) -> Fraction:
-        return _exact(self._range[1]) - self._low
+        return exact(self._range[1]) - self._low
 
     @cached_property
     def _step(self) -> Fraction:
@@ -142,11 +143,9 @@ def weights(game: Game, losses: list[int], number: int) -> list[int]:
 
 @lru_cache(maxsize=4)
 def _rate(experts: int, horizon: int) -> int:
-    """η / ln 2 for η = √(8 ln N / T), scaled so that its product with a loss has HALVING_BITS."""
-    eta = PRECISE.sqrt(PRECISE.div(PRECISE.mul(8, PRECISE.log(experts)), horizon))
+    return in_halvings(PRECISE.sqrt(PRECISE.div(PRECISE.mul(8, PRECISE.log(experts)), horizon)))
+
+
+def in_halvings(eta: Any) -> int:
+    """η / ln 2, scaled so that its product with a loss has HALVING_BITS."""
     return int(PRECISE.mul(PRECISE.div(eta, PRECISE.const_log2()), (1 << HALVING_BITS) // ONE))
-
-
-def _exact(value: float) -> Fraction:
-    """The decimal number that was written, not the binary one nearest to it."""
-    return Fraction(repr(value))

@@ -21,16 +21,14 @@ from math import ceil
 
 from gmpy2 import next_prime
 
-from naisho.paillier import Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
-from naisho.protocols import veto
+from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
+from naisho.protocols import pairing
 from naisho.protocols.online import revealing, scale, steps
 from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, WEIGHT_BITS, Game, weight
 from naisho.randomness import SEED_BYTES, Random, derive
 from naisho.runtime import Cost, Disclosure, Party, Plan, message
 from naisho.v1 import online_pb2 as pb
-
-MASK_BITS = 40
 
 
 @message(pb.SharedSeed)
@@ -71,7 +69,7 @@ class Expert:
     key: PublicKey
     loss: int
     shared_seed: bytes
-    pair_secrets: tuple[bytes, ...]
+    pairs: pairing.Pairs
     halvings: int = 0
 
 
@@ -83,7 +81,7 @@ def field(codes: int) -> int:
 
 async def learner_setup(me: Party, game: Game) -> Learner:
     start = await steps.learner_with_key(me, game)
-    await veto.introduce(me.scope("pairing"), me.parties(EXPERT))
+    await pairing.introduce(me.scope("pairing"), me.parties(EXPERT))
     return Learner(steps.key_of(start), start.loss)
 
 
@@ -124,23 +122,21 @@ async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str], b
 
 async def expert_setup(me: Party, game: Game) -> Expert:
     first, *others = experts = me.parties(EXPERT)
-    pair_secrets = await veto.pair_up(me.scope("pairing"), LEARNER, experts)
+    pairs = await pairing.pair_up(me.scope("pairing"), experts, LEARNER)
     if me.name == first:
         await me.scope("seed").send(others, shared := SharedSeed(me.random.bytes(SEED_BYTES)))
     else:
         shared = await me.scope("seed").receive(first, SharedSeed)
         me.require(len(shared.seed) == SEED_BYTES, first, "a seed of the wrong length")
     start = await steps.expert_with_key(me, game)
-    return Expert(steps.key_of(start), start.loss, shared.seed, pair_secrets)
+    return Expert(steps.key_of(start), start.loss, shared.seed, pairs)
 
 
 async def expert(me: Party, game: Game, state: Expert) -> Expert:
     advice, experts = await steps.attend(me, game)
     if advice is not None:
         own = game.halvings(state.loss, me.round)
-        pairs = zip(me.parties(EXPERT), state.pair_secrets, strict=True)
-        secrets = [secret for name, secret in pairs if name in experts and name != me.name]
-        halvings = await scale.follow(me.scope("scale"), game, secrets, state.halvings, own)
+        halvings = await scale.follow(me.scope("scale"), game, state.pairs.among(experts), state.halvings, own)
         await play(me.scope("trials"), game, state, experts, advice, weight(own - (halvings << HALVING_BITS)))
         state = replace(state, halvings=halvings)
     return replace(state, loss=state.loss + await steps.suffer(me, game, advice))

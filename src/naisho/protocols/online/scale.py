@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from naisho.protocols import veto
 from naisho.protocols.online.game import HALVING_BITS, LEARNER, ONE, Game
+from naisho.protocols.pairing import Pairs
 from naisho.runtime import Party, message
 from naisho.v1 import online_pb2 as pb
 
@@ -36,12 +37,10 @@ async def find(me: Party, game: Game, experts: Sequence[str], before: int) -> in
     return scale.halvings
 
 
-async def follow(me: Party, game: Game, pair_secrets: Sequence[bytes], before: int, own: int) -> int:
+async def follow(me: Party, game: Game, voters: Pairs, before: int, own: int) -> int:
     """An expert's part. Its weight is 2^−own, in fixed point."""
     level = own >> HALVING_BITS
-    await veto.vote(
-        me, LEARNER, pair_secrets, [level <= candidate for candidate in _candidates(game, me.round, before)]
-    )
+    await veto.vote(me, LEARNER, voters, [level <= candidate for candidate in _candidates(game, me.round, before)])
     halvings = (await me.receive(LEARNER, Scale)).halvings
     me.require(halvings <= level, LEARNER, "a scale that is out of step with the ballots")
     return halvings

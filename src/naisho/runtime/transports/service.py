@@ -15,6 +15,7 @@ from google.protobuf.message import DecodeError
 
 from naisho.errors import PeerError, RunError
 from naisho.runtime.driver import shareable
+from naisho.runtime.handle import REST_SECONDS
 from naisho.runtime.host import Host, ReportedError
 from naisho.runtime.identity import fingerprint
 from naisho.runtime.plan import RUNNER
@@ -46,6 +47,7 @@ class Service:
         self._last_move = (0, time.monotonic())
         self._last_refusal = ""
         self._pump_due = self._idle_due = False
+        self._alarm: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
         """Serve until the runner dismisses this host. Raises if the run fails, and tells the others why."""
@@ -69,6 +71,8 @@ class Service:
             host.log_failure(error)
             named = isinstance(error, ReportedError) or str(error).startswith((host.name, *host.stage.drivers))
             farewell.failure = shareable(error) if named else f"at {host.name}: {shareable(error)}"
+            if host.discretion and not isinstance(error, ReportedError):
+                farewell.failure = host.discretion.failure(host.stage.round)
             self.on_failure(farewell.failure)
             grace = 1.0
             raise
@@ -149,6 +153,11 @@ class Service:
         self._pump_due = False
         for peer, parcel in self.host.advance(time.monotonic(), tick=tick, heartbeat=heartbeat).items():
             self._link(peer).send(parcel)
+        if self._alarm:
+            self._alarm.cancel()
+        if (deadline := self.host.deadline()) is not None:
+            delay = max(deadline - time.monotonic(), REST_SECONDS)
+            self._alarm = asyncio.get_running_loop().call_later(delay, self._guarded, self._pump, True)
         if self.host.dismissed:
             self._end(None)
         elif not self._idle_due:

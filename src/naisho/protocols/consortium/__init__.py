@@ -1,0 +1,1 @@
+"""Statistics over tables that several members hold, private against any collusion short of all of them."""
