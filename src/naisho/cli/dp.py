@@ -167,6 +167,18 @@ def predict(
         typer.echo(remark, err=True)
 
 
+@dp.command("model")
+def model_(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A member's folder, or a run's on this machine.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model, as JSON.")],
+) -> None:
+    """Save the model that members have trained together."""
+    from naisho.privacy.model import Classifier
+
+    Classifier.of_run(folder).save(out)
+    typer.echo(f"Wrote {out}.")
+
+
 @dp.command()
 def curve(
     data: Data,

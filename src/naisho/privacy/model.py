@@ -15,7 +15,7 @@ from naisho.errors import InputError
 from naisho.privacy import perturbation, sampling
 from naisho.privacy.declaration import Checked, Column, Declaration, Epsilon, exactly, read_text
 from naisho.privacy.perturbation import Recipe
-from naisho.privacy.rows import Rows, count_rows, encode
+from naisho.privacy.rows import Rows, count_rows, encode, read_cells
 from naisho.privacy.solver import Design, Vector
 from naisho.randomness import Random
 
@@ -77,12 +77,24 @@ class Classifier(Features):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        text = read_text(Path(path))
+        return cls._from_json(read_text(Path(path)), Path(path))
+
+    @classmethod
+    def of_run(cls, folder: str | PathLike[str]) -> Self:
+        """The result of the protocol dp-classifier, from a member's folder or from a run's on this machine."""
+        for path in (Path(folder, "output.csv"), *sorted(Path(folder).glob("parties/*/output.csv"))):
+            outputs = read_cells(path, ["name", "value"]) if path.is_file() else {"name": []}
+            if "model" in outputs["name"]:
+                return cls._from_json(outputs["value"][outputs["name"].index("model")], path)
+        raise InputError(f"{folder} holds no model; give the folder of a member of dp-classifier, once it has finished")
+
+    @classmethod
+    def _from_json(cls, text: str, path: Path) -> Self:
         try:
             content = from_json(text)
         except ValueError as error:
             raise InputError(f"{path} is not a model in JSON: {error}") from None
-        return cls.parse(content, Path(path).name)
+        return cls.parse(content, path.name)
 
     def save(self, path: str | PathLike[str]) -> None:
         files.create(Path(path), self.model_dump_json(indent=1, exclude_none=True).encode())

@@ -35,10 +35,10 @@ def missing(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def read_rows(path: Path, declared: Declaration, decimal: str | None = None) -> Rows:
-    return encode(_read_cells(path, _needed(declared)), declared, decimal)
+    return encode(read_cells(path, _needed(declared)), declared, decimal)
 
 
-def _read_cells(path: Path, names: list[str]) -> dict[str, list[str]]:
+def read_cells(path: Path, names: list[str]) -> dict[str, list[str]]:
     table = read_table(path, names, private=True)
     return {name: table.texts(table.find(name)) for name in names}
 
@@ -59,7 +59,7 @@ def encode(table: Mapping[str, Any], declared: Declaration, decimal: str | None 
 
 def inspect(data: DataSet) -> Findings:
     """For the owner's eyes: how many cells the rules change, which no query will tell."""
-    cells = _read_cells(data.table, _needed(data))
+    cells = read_cells(data.table, _needed(data))
     lines: list[list[Cell]] = []
     for name, column in data.columns.items():
         texts = cells[name]

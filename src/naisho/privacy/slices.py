@@ -18,6 +18,8 @@ from naisho.randomness import Random
 
 # Weights are summed as integers, in steps of about this share of the noise's scale.
 STEP = 2.0**-30
+# No sum reaches this: a weight is under rows · ε / STEP steps, and the noise far less.
+LIMIT = 2**126
 
 
 def sliced_totals(totals: Totals, rows: Rows, honest: int, random: Random) -> list[int]:
