@@ -129,6 +129,8 @@ class Protocol:
     # The same outputs, computed in the clear: (settings, history without outputs, random) → outputs.
     twin: Callable[[Any, History, Random], ByRound]
     score: Callable[[Any, History], Score] = lambda settings, history: Score({})
+    # Further figures for sweeps, in expectation over the parties' draws. Replay does not verify them.
+    expected: Callable[[Any, History, Random], Score] = lambda settings, history, random: Score({})
     cost: Callable[[Any, Plan], Cost] | None = None
     # The names that `Party.publish` may use, given the settings.
     figures: Callable[[Any], Sequence[str]] = lambda settings: ()

@@ -1,19 +1,20 @@
-"""From a scenario's [data] to experts and their inputs: a table of advice, prices, or names alone."""
+"""From a scenario's [data] to experts and their inputs: a table of advice, prices, a generator, or names alone."""
 
 from collections.abc import Sequence
 from importlib.metadata import distribution
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, StrictInt
 
 from naisho.errors import InputError, nearest
-from naisho.protocols.online import trading
+from naisho.protocols.online import generating, trading
 from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, Game, Params
 from naisho.runtime import Cast, Model, Opening, Request
 from naisho.tables import Table, label_key, read_table
 
 SAMPLE_PRICES = "sample:goog"
+MAX_GENERATED_EXPERTS, MAX_GENERATED_ADVICE = 20_000, 50_000_000
 
 
 class Data(Model):
@@ -23,17 +24,27 @@ class Data(Model):
     price: str = "close"
     date: str | None = None
     decimal: Literal[".", ","] | None = None
-    experts: tuple[str, ...] | None = Field(None, min_length=1)
+    # Names; with `generate`, how many.
+    experts: Annotated[tuple[str, ...], Field(min_length=1)] | StrictInt | None = None
+    generate: generating.Kind | None = None
+    seed: int | None = Field(default_factory=lambda data: 0 if data.get("generate") else None)
+    gap: float = Field(0.1, ge=0, le=0.5)
+    switches: int = Field(3, ge=0, le=10**6)
 
 
 def cast(request: Request) -> Cast:
     data, params = request.data, request.params
     _check(params)
-    if sum(source is not None for source in (data.table, data.prices, params.live)) > 1:
-        raise InputError("the scenario may have only one of data.table, data.prices and [params.live]")
-    if data.table is None and data.prices is None:
+    if sum(source is not None for source in (data.table, data.prices, data.generate, params.live)) > 1:
+        raise InputError("the scenario may have only one of data.table, data.prices, data.generate and [params.live]")
+    if isinstance(data.experts, int) != bool(data.generate):
+        raise InputError("data.experts is a number with data.generate, and otherwise a list of names")
+    if not data.generate and (unused := sorted(data.model_fields_set & {"gap", "seed", "switches"})):
+        raise InputError(f"data.{unused[0]} is for data.generate")
+    if data.table is None and data.prices is None and not data.generate:
         return _by_name(request)
-    game, advice, outcomes = _from_table(request) if data.table is not None else _from_prices(request)
+    source = _generated if data.generate else _from_table if data.table is not None else _from_prices
+    game, advice, outcomes = source(request)
     rounds = request.rounds or len(outcomes)
     if rounds > len(outcomes):
         raise InputError(f'rounds is {rounds:,} and the data has {len(outcomes):,}; rounds = "all" plays them all')
@@ -157,6 +168,19 @@ def _from_prices(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any
             raise InputError(f'there is no trading rule "{name}"; {nearest(name, advice)}')
     game = _game(request, len(names), labels=(trading.DOWN, trading.UP))
     return game, {name: advice[name] for name in names}, outcomes
+
+
+def _generated(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any]]:
+    data, params, rounds = request.data, request.params, request.rounds
+    if params.loss != "zero-one" or params.labels:
+        raise InputError('with data.generate the labels are 0 and 1, and the loss is "zero-one"')
+    if rounds is None:
+        raise InputError("data.generate needs a number of rounds")
+    if not 1 <= data.experts <= MAX_GENERATED_EXPERTS or data.experts * rounds > MAX_GENERATED_ADVICE:
+        limits = f"1 to {MAX_GENERATED_EXPERTS:,} experts, and at most {MAX_GENERATED_ADVICE:,} experts × rounds"
+        raise InputError(f"data.generate makes {limits}")
+    made = generating.advice_and_outcomes(data.generate, data.experts, rounds, data.seed, data.gap, data.switches)
+    return _game(request, data.experts, labels=(0, 1)), *made
 
 
 def _dated(request: Request, file: str, needed: str) -> tuple[Table, list[int]]:

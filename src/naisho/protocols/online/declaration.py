@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from naisho.protocols.online import casting, revealing, scoring
+from naisho.protocols.online import casting, expectation, revealing, scoring
 from naisho.protocols.online.game import Game, Params
 from naisho.runtime import Protocol
 from naisho.v1 import axy_pb2, comparison_pb2, online_pb2, veto_pb2
@@ -16,5 +16,6 @@ online_protocol = partial(
     cast=casting.cast,
     twin=scoring.exponential_weights_twin,
     score=scoring.scorer(scoring.full_information_bound),
+    expected=expectation.scorer(expectation.full_information),
     figures=revealing.figures,
 )

@@ -15,7 +15,7 @@ from typing import Any
 
 from naisho.errors import InputError
 from naisho.paillier import PrivateKey
-from naisho.protocols.online import casting, scoring, steps
+from naisho.protocols.online import casting, expectation, scoring, steps
 from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.exponential_weights import Advice
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game, weight
@@ -109,6 +109,7 @@ PROTOCOL = online_protocol(
     ],
     twin=twin,
     score=scoring.scorer(bound),
+    expected=expectation.scorer(expectation.partial_information),
     cost=lambda game, plan: Cost(messages=3 * game.experts + 2),
     captions=steps.CAPTIONS | {Advice: steps.caption_code},
 )

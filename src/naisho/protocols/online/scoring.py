@@ -1,13 +1,14 @@
 """Regret, as a simulation can work it out from everyone's inputs."""
 
 from collections.abc import Callable
-from itertools import accumulate
+from functools import lru_cache
+from itertools import repeat
 from math import log, sqrt
 from typing import Any
 
 import numpy as np
 
-from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, ONE, Game, weights
+from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, ONE, Game, weight
 from naisho.randomness import Random
 from naisho.runtime import History, Score
 
@@ -20,19 +21,24 @@ def full_information_bound(game: Game, rounds: int) -> float:
 def advice_and_losses(game: Game, history: History) -> tuple[list[str], list[list[Any]], list[list[int]]]:
     """The experts' names, then their advice and their losses in each round."""
     names = [name for name, role in history.roles.items() if role == EXPERT]
-    advice, losses = [], []
-    for number in range(1, history.rounds + 1):
-        outcome = game.encode(history.inputs[MARKET][number])
-        advice.append([history.inputs[name][number] for name in names])
-        losses.append([game.loss_of(game.encode(value), outcome) for value in advice[-1]])
-    return names, advice, losses
+    columns, numbers, loss = [history.inputs[name] for name in names], range(1, history.rounds + 1), _loss(game)
+    advice, outcomes = [[column[number] for column in columns] for number in numbers], history.inputs[MARKET]
+    return names, advice, [list(map(loss, values, repeat(outcomes[n]))) for n, values in enumerate(advice, 1)]
+
+
+def _loss(game: Game) -> Callable[[Any, Any], int]:
+    encode = lru_cache(1 << 12)(game.encode)
+    return lru_cache(1 << 12)(lambda advice, outcome: game.loss_of(encode(advice), encode(outcome)))
 
 
 def exponential_weights_twin(game: Game, history: History, random: Random) -> dict[str, dict[int, Any]]:
     names, advice, losses = advice_and_losses(game, history)
     totals, predictions = [0] * len(names), {}
+    # The weights of `game.weights`. Experts are often equally far behind the leader.
+    remembered = lru_cache(1 << 16)(weight)
     for number, (values, lost) in enumerate(zip(advice, losses, strict=True), 1):
-        predictions[number] = values[random.choose(weights(game, totals, number))]
+        least, rate = min(totals), game.halvings(1, number)
+        predictions[number] = values[random.choose([remembered((total - least) * rate) for total in totals])]
         totals = [total + loss for total, loss in zip(totals, lost, strict=True)]
     return {LEARNER: predictions}
 
@@ -43,8 +49,7 @@ def scorer(bound: Callable[[Game, int], float]) -> Callable[[Game, History], Sco
         numbers = range(1, history.rounds + 1)
         predictions = [history.outputs[LEARNER][number] for number in numbers]
         outcomes = [history.inputs[MARKET][number] for number in numbers]
-        lost = (game.loss_of(game.encode(p), game.encode(o)) for p, o in zip(predictions, outcomes, strict=True))
-        learner = np.array(list(accumulate(lost))) / ONE
+        learner = np.cumsum(list(map(_loss(game), predictions, outcomes))) / ONE
         totals = np.cumsum(losses, axis=0) / ONE
         best = totals.min(axis=1)
         columns = {"learner_loss": learner, "best_expert_loss": best, "regret": learner - best}
