@@ -48,7 +48,7 @@ def walk_through(
         if number:
             show.restore(rounds.popleft())
         steps = [show.play(recorded) for recorded in rounds][-1]
-        views |= {name: _merged([_line(show, step) for step in steps if step.party == name]) for name in names}
+        views |= {name: _merged([line_of(show, step) for step in steps if step.party == name]) for name in names}
         verdict.parties += names
     verdict.checked.append("the hash chain of each journal shown")
     if evidence.obstacle:
@@ -76,7 +76,7 @@ def _since_checkpoint(reader: Reader, number: int) -> deque[RecordedRound]:
     return kept
 
 
-def _line(show: Reenactment, step: Step) -> Line:
+def line_of(show: Reenactment, step: Step) -> Line:
     keys, value = show.drivers[step.party].codec.private_keys, step.value
     if caption := show.protocol.captions.get(type(value)):
         content = caption(show.settings, value, next(iter(keys.values()), None))
