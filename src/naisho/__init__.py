@@ -7,18 +7,20 @@ from naisho.errors import NaishoError
 
 if TYPE_CHECKING:
     from naisho.report.page import write_report
-    from naisho.runner import check, replay, resume, run, status, stop, submit, trust
+    from naisho.runner import check, prune, replay, resume, run, status, stop, submit, submit_table, trust
     from naisho.runner.sweeping import sweep
 
 __all__ = [
     "NaishoError",
     "check",
+    "prune",
     "replay",
     "resume",
     "run",
     "status",
     "stop",
     "submit",
+    "submit_table",
     "sweep",
     "trust",
     "write_report",

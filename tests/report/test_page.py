@@ -15,6 +15,7 @@ from staging import advice_scenario, command, rows, scenario, simulate
 import naisho
 from naisho.errors import InputError, VerificationError
 from naisho.findings import Chart, Findings, Grid, Series
+from naisho.runner.scenario import bundled, read_scenario
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\frac$ {{7*7}} 内緒"
 RINGS = """
@@ -217,3 +218,13 @@ def test_bad_input_is_named_and_nothing_is_overwritten(lesson, tmp_path):
     )
     with pytest.raises(VerificationError, match="record 1"):
         naisho.write_report(tmp_path)
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_every_bundled_scenario_has_a_page_that_works(tmp_path, show, name):
+    rounds = {"rounds": 3} if isinstance(read_scenario(name)[0].rounds, int) else {}
+    result = naisho.run(name, tmp_path, {"key_bits": 512, "insecure": True} | rounds, transport="memory", seed=1)
+    page = show(naisho.write_report(result.path))
+    page.click("#forward")
+    assert page.inner_text("#detail") and page.locator("#roster tbody tr").count() == min(100, len(result.plan.parties))
+    assert page.locator("canvas").count() == ("node" in result.plan.roles)

@@ -161,7 +161,8 @@ def twin(settings: Settings, history: History, random: Random) -> dict[str, dict
 
 
 def score(settings: Settings, history: History) -> Score:
-    opened = (history.outputs["alice"][1] + history.outputs["bob"][1]).open()
+    first, second = history.outputs["alice"][1], history.outputs["bob"][1]
+    opened = (first + second).open() if isinstance(first, Shares) else first
     return Score({"sum_of_shares": opened, "in_the_clear": twin(settings, history, Random())["alice"][1]})
 
 

@@ -1,7 +1,8 @@
 """An online run's regret, beside its bound and beside what the other information models would have had."""
 
 from naisho.findings import Cell, Chart, Findings, Grid, Series
-from naisho.protocols.online import exp3, expectation, scoring
+from naisho.protocols.online import average, exp3, expectation, scoring
+from naisho.protocols.online.average import Averaging
 from naisho.protocols.online.game import Game
 from naisho.randomness import Random, derive
 from naisho.report.charts import BOUND
@@ -13,8 +14,9 @@ MODELS = {"exponential-weights": FULL, "oblivious-roulette": PRIVATE, "oblivious
 
 def section(protocol: str, game: Game, rounds: int, realised: Series | None, history: History | None) -> Findings:
     """With no history, only what the parties published."""
-    own, full_bound = MODELS.get(protocol, PRIVATE), scoring.full_information_bound(game, rounds)
+    own, full_bound = MODELS.get(protocol), scoring.full_information_bound(game, rounds)
     bounds = {FULL: full_bound, PRIVATE: full_bound, PARTIAL: exp3.bound(game, rounds)}
+    bound = bounds[own] if own else average.bound(game, rounds) if isinstance(game, Averaging) else full_bound
     lines, charts, grids = [realised.model_copy(update={"name": "this run"})] if realised else [], [], []
     notes = ["The bounds are on expected regret after the last round, so one run may exceed them."]
     if history:
@@ -31,7 +33,7 @@ def section(protocol: str, game: Game, rounds: int, realised: Series | None, his
             )
         )
         curves = {FULL: full, PRIVATE: full, PARTIAL: partial}
-        lines.append(curves[own].model_copy(update={"name": "expected"}))
+        lines += [curves[own].model_copy(update={"name": "expected"})] if own else []
         title = "Expected regret of each information model on this advice"
         charts.append(Chart(title=title, x_label="round", y_label="expected regret", series=[full, partial]))
         rows: list[list[Cell]] = [
@@ -45,7 +47,7 @@ def section(protocol: str, game: Game, rounds: int, realised: Series | None, his
         )
     if not lines:
         notes.append("The parties did not publish their regret.")
-        return Findings(title="Regret", figures={f"bound, {own}": round(bounds[own], 2)}, notes=notes)
-    lines.append(Series(name=own + BOUND, x=[1, rounds], y=[bounds[own]] * 2))
+        return Findings(title="Regret", figures={"bound": round(bound, 2)}, notes=notes)
+    lines.append(Series(name="regret" + BOUND, x=[1, rounds], y=[bound, bound]))
     charts.insert(0, Chart(title="Regret against its bound", x_label="round", y_label="regret", series=lines))
     return Findings(title="Regret", charts=charts, grids=grids, notes=notes)

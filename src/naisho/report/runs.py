@@ -27,6 +27,7 @@ from naisho.runner.record import PublicRecord
 from naisho.runner.verification import Evidence, check_transcript
 from naisho.runner.walkthrough import describe
 from naisho.runtime import History, Protocol, Score
+from naisho.runtime.journal import Reader
 from naisho.runtime.protocol import protocol_of
 
 MAX_LINKS, MAX_STEPS, MAX_TEXT = 200, 1200, 300
@@ -53,7 +54,8 @@ def page_of(path: Path, rounds: Collection[int], parties: Sequence[str], progres
         page.lead = protocol.summary
     except InputError as obstacle:
         page.warnings.append(f"Shown as stored, without results or who learns what: {obstacle}.")
-    if plan.simulation and all((path / "parties" / host / "journal").exists() for host in plan.hosts):
+    journals = (path / "parties" / host / "journal" for host in plan.hosts)
+    if plan.simulation and all(journal.exists() and not Reader(journal).gap for journal in journals):
         seen, page.private = observing.observe(Evidence(path, None), record, rounds, parties, progress), True
         history = seen.ledger.history(record) if protocol else None
         page.warnings.append("A simulation: this page shows every party's secrets.")
@@ -144,8 +146,8 @@ def _played(record: PublicRecord, what: str, values: Sequence[float]) -> list[Ch
 
 
 def _traffic(record: PublicRecord, seen: Observation | None) -> Findings:
-    if not any(entry.messages for entry in record.rounds):
-        return Findings(title="Traffic", notes=["The transcript holds no counts of messages."])
+    if record.plan.hides_traffic:
+        return Findings(title="Traffic", notes=["Who wrote to whom is a secret here, so only totals are public."])
     charts = _played(record, "messages", [entry.messages for entry in record.rounds])
     charts += _played(record, "bytes", [entry.bytes for entry in record.rounds])
     phases = [(_phase(record, entry.number),) for entry in record.rounds]
@@ -220,9 +222,14 @@ def _parties(
     outputs = {name: _text(got[max(got)]) for name, got in history.outputs.items() if got} if history else {}
     return {
         "opened": seen is not None,
+        # For each of those who play for several parties: for how many.
+        "pools": [(name, len(members)) for name, members in plan.members.items() if len(members) > 1],
         "types": list(map(_type, types)),
         "learns": [(role, learns.get(role, [])) for role in plan.roles],
-        "rows": [(name, s.role, s.host, outputs.get(name, ""), received[name]) for name, s in plan.parties.items()],
+        "rows": [
+            (name, seat.role, seat.host, outputs.get(name, ""), received[name], plan.speakers[name])
+            for name, seat in plan.parties.items()
+        ],
     }
 
 
@@ -236,7 +243,7 @@ def _rounds(record: PublicRecord, seen: Observation) -> dict[str, Any]:
         ]
         name = f"round {number}" if (phase := _phase(record, number)) == "rounds" else phase
         shown.append({"number": number, "name": name, "steps": steps, "omitted": len(events) - len(steps)})
-    return {"lanes": seen.parties, "others": len(record.plan.parties) - len(seen.parties), "shown": shown}
+    return {"lanes": seen.parties, "others": len(record.plan.members) - len(seen.parties), "shown": shown}
 
 
 def _phase(record: PublicRecord, number: int) -> str:

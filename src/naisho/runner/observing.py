@@ -42,6 +42,7 @@ class Event:
 @dataclass
 class Observation:
     parties: list[str]
+    asked: Sequence[str]
     ledger: Ledger = field(default_factory=Ledger)
     # By receiver and type of message.
     messages: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -60,7 +61,7 @@ def durations(record: PublicRecord) -> list[float]:
 def observe(
     evidence: Evidence, record: PublicRecord, rounds: Collection[int], parties: Sequence[str], progress: Progress | None
 ) -> Observation:
-    seen = Observation(_shown_parties(record.plan, parties))
+    seen = Observation(_shown_parties(record.plan, parties), parties)
     shown, total = _shown_rounds(record, rounds), len(record.rounds) * len(evidence.folders)
     for done, host in enumerate(evidence.folders):
         names = [name for name in seen.parties if record.plan.parties[name].host == host]
@@ -125,7 +126,8 @@ class _Replayer:
             self._show, self._checkpoint, self._unplayed = None, recorded, []
         for name in self._names if shown else ():
             events = self._seen.events[recorded.begin.round][name] = []
-            for _, entry in recorded.entries[name]:
+            # One who plays for many parties is shown with its own inputs and outputs, and with those asked for.
+            for entry in (e for _, e in recorded.entries[name] if e.member in ("", name, *self._seen.asked)):
                 key = name, entry.scope, str(entry.WhichOneof("effect")), peer_of(entry)
                 kind, size = entry.sent.type or entry.received.message.type, len(entry.received.message.payload)
                 events.append(Event(*key, kind, size or entry.sent.size, contents[key].popleft() if contents else ""))
@@ -150,13 +152,14 @@ class _Replayer:
 
 
 def _shown_parties(plan: Plan, asked: Sequence[str]) -> list[str]:
-    """Those asked for, then some of every role."""
+    """Those who play for the parties that were asked for, then some of every role."""
     for name in asked:
         if name not in plan.parties:
             raise InputError(f'this run has no party "{name}"; {nearest(name, plan.parties)}')
-    by_turns = (name for names in zip_longest(*(n[:SHOWN_PARTIES] for n in plan.roles.values())) for name in names)
-    chosen = set([*dict.fromkeys([*asked, *filter(None, by_turns)])][: max(SHOWN_PARTIES, len(asked))])
-    return [name for name in plan.parties if name in chosen]
+    by_role = ([name for name in names if name in plan.members][:SHOWN_PARTIES] for names in plan.roles.values())
+    wanted = [*(plan.speakers[name] for name in asked), *filter(None, chain.from_iterable(zip_longest(*by_role)))]
+    chosen = set(list(dict.fromkeys(wanted))[: max(SHOWN_PARTIES, len(asked))])
+    return [name for name in plan.members if name in chosen]
 
 
 def _shown_rounds(record: PublicRecord, asked: Collection[int]) -> set[int]:

@@ -185,6 +185,8 @@ PROTOCOL = online_protocol(
     disclosures=disclosures,
     twin=twin,
     score=score,
+    # The learner draws nothing.
+    expected=lambda game, history, random: Score({}),
     cost=cost,
     captions=steps.CAPTIONS,
 )

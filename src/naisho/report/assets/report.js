@@ -33,7 +33,10 @@ function table(header, rows) {
 // ---- Parties
 
 const LISTED = 100;
-const parties = new Map(data.parties.rows.map(([name, role, host, output, received]) => [name, { name, role, host, output, received }]));
+const parties = new Map();
+for (const [name, role, host, output, received, speaker] of data.parties.rows) parties.set(name, { name, role, host, output, received, speaker });
+const pools = new Map(data.parties.pools);
+const called = (name) => (pools.has(name) ? `${name} +${count(pools.get(name) - 1)}` : name);
 let chosen = parties.values().next().value;
 let round = data.rounds?.shown.find((shown) => shown.number > 0) ?? data.rounds?.shown[0];
 
@@ -66,11 +69,12 @@ function choose(party) {
   if (!data.parties.opened) {
     parts.push(make("p", { class: "note" }, "What it saw is in its own journal, which is not public."));
   } else {
-    const received = party.received.map(([type, messages, bytes]) => [data.parties.types[type], messages, bytes]);
-    parts.push(make("h3", {}, "What it received in all"), table(["type", "messages", "bytes"], received));
+    const received = parties.get(party.speaker).received.map(([type, messages, bytes]) => [data.parties.types[type], messages, bytes]);
+    const who = pools.has(party.speaker) ? `the ${count(pools.get(party.speaker))} ${party.role}s of ${party.host}` : "it";
+    parts.push(make("h3", {}, `What ${who} received in all`), table(["type", "messages", "bytes"], received));
   }
-  if (round && data.rounds.lanes.includes(party.name)) {
-    const seen = round.steps.filter(([who, , effect]) => who === party.name && effect !== "sent");
+  if (round && data.rounds.lanes.includes(party.speaker)) {
+    const seen = round.steps.filter(([who, , effect]) => who === party.speaker && effect !== "sent");
     const rows = seen.map(([, , effect, peer, kind, size, content]) => [`${VERBS[effect]} ${peer}`, kind, content || (kind && `${count(size)} bytes`)]);
     parts.push(make("h3", {}, `What it saw in ${round.name}`), make("div", { class: "scroll" }, table(["step", "type", "content"], rows)));
   } else if (round) {
@@ -114,21 +118,21 @@ function rowsOf(steps) {
 }
 
 function some(names) {
-  const all = [...names];
+  const all = [...names].map(called);
   return all.length > 4 ? `${all.slice(0, 3).join(", ")} and ${count(all.length - 3)} more` : all.join(", ");
 }
 
 function describe(row) {
   const scope = row.scope && `[${row.scope}] `;
   if (!row.kind) return scope + row.text;
-  const from = row.effect === "received" && row.messages > 1 ? `${row.from} and others` : row.from;
+  const from = row.effect === "received" && row.messages > 1 ? `${called(row.from)} and others` : called(row.from);
   const head = `${scope}${from} → ${some(row.to)}: ${row.messages > 1 ? `${count(row.messages)} × ` : ""}${row.kind}, ${count(row.bytes)} bytes`;
   return [head, ...[...row.views].slice(0, 3).map(([content, who]) => `To ${some(who)} it reads: ${content}`)].join("\n");
 }
 
 function drawRound() {
   const { lanes, others } = data.rounds;
-  const names = others ? [...lanes, `${count(others)} others`] : lanes;
+  const names = [...lanes.map(called), ...(others ? [`${count(others)} others`] : [])];
   const gap = Math.max(84, (find("#diagram").clientWidth - 60) / names.length);
   const width = gap * names.length + 40;
   const x = (name) => gap * ((lanes.includes(name) ? lanes.indexOf(name) : lanes.length) + 0.5);
