@@ -30,7 +30,7 @@ def test_each_container_gets_its_own_folder_alone(deployed):
         assert service["volumes"] == [f"./parties/{name.removeprefix('naisho-')}:/party"]
         assert not service["user"].startswith("0:")
     inputs = Inputs(deployed / "parties" / "almanac" / "inputs.db")
-    assert [inputs.last_round(party) for party in ("almanac", "optimist", "market")] == [10, 0, 0]
+    assert [inputs.last_round(party) for party in ("almanac", "optimist", "market")] == [10, None, None]
     assert "exists already" in command("deploy", "axy", "--out", deployed).stderr
 
 

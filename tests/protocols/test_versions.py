@@ -11,16 +11,27 @@ from naisho.runtime.protocol import installed
 # For each protocol that has no bundled scenario of its own name.
 SCENARIOS = {
     **dict.fromkeys(["exp3", "exponential-weights", "oblivious-race", "oblivious-roulette"], "classroom"),
+    "hits": "karate-pagerank",
+    "label-propagation": "karate-labels",
+    "pagerank": "karate-pagerank",
     "sums": "rate",
     "weighted-average": "forecast",
+}
+SMALLER = {
+    "hits": {"hosts": 2, "params.iterations": 8},
+    "label-propagation": {"hosts": 2, "params.epsilon": 2},
+    "pagerank": {"hosts": 2, "params.tolerance": 0.01},
 }
 # Of the journals of a seeded run. Add a line for a new version; never edit one that was released.
 FINGERPRINTS = {
     ("axy", 1): "f7f626302b717654",
     ("exp3", 1): "940f816020946f52",
     ("exponential-weights", 1): "4db9eecac5a7865a",
+    ("hits", 1): "38d6369c4362175b",
+    ("label-propagation", 1): "07736ffc28d74908",
     ("oblivious-race", 1): "f15f7db8adba80f7",
     ("oblivious-roulette", 1): "584f78562c09a21f",
+    ("pagerank", 1): "d45a94b02b78a8ba",
     ("pooled-statistics", 1): "23548b41fdaa872b",
     ("sums", 1): "5770ca8607c5894d",
     ("threshold-key", 1): "d8335c38eb8dada8",
@@ -30,7 +41,7 @@ FINGERPRINTS = {
 
 @pytest.mark.parametrize("protocol", installed())
 def test_a_version_gives_the_same_journals_on_every_machine(tmp_path, protocol):
-    overrides = {"protocol": protocol, "key_bits": 1024, "insecure": True}
+    overrides = {"protocol": protocol, "key_bits": 1024, "insecure": True} | SMALLER.get(protocol, {})
     result = naisho.run(SCENARIOS.get(protocol, protocol), tmp_path, overrides, transport="memory", seed=1)
     digests = "".join(sorted(PublicRecord(result.path).end.digests.values()))
     assert sha256(digests.encode()).hexdigest()[:16] == FINGERPRINTS[protocol, result.plan.version]

@@ -49,7 +49,7 @@ def test_branches_side_by_side_give_the_same_entries_on_both_transports(theirs):
         ("deadlock", "deadlock: .*head waits for m0 in round 2; m0 waits for head in round 2"),
         ("asyncio", "m0 failed in round 2: a role may await only its handle"),
         ("type", "head failed in round 2: m0 sent a theirs.Count in place of a theirs.Note"),
-        ("private key", "a private key may not be sent"),
+        ("private key", "a private key, or a share of one, may not be sent"),
         ("stranger", 'there is no party "nobody"'),
         ("figure", '"secret" is not among the figures'),
         ("outer handle", "used from a branch"),

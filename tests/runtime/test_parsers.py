@@ -116,7 +116,9 @@ def test_a_damaged_transcript_never_verifies(run, changes):
 def test_a_damaged_parcel_never_crashes_a_host(run, changes, receiver):
     folder = run / "fresh"
     shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(run / "parties" / receiver, folder, ignore=shutil.ignore_patterns("journal", "receipt.json"))
+    shutil.copytree(
+        run / "parties" / receiver, folder, ignore=shutil.ignore_patterns("journal", "bookmark.json", "receipt.json")
+    )
     if receiver == "runner":
         reports = [host_pb2.Report(round=n, messages=1, figures={"x": 1}, digests={"alice": b"d"}) for n in range(3)]
         sender, parcel = "alice", host_pb2.Parcel(status=host_pb2.Status(reports=reports, signature=b"s", stop=True))

@@ -40,14 +40,16 @@ class Check:
 def check(scenario: str | PathLike[str], overrides: Mapping[str, Any] | None = None) -> Check:
     """Validate a scenario and its data. Raises InputError for the first fault."""
     draft = planning.draft(scenario, overrides)
-    return check_plan(draft.plan, draft.protocol)
+    return check_plan(draft.plan, draft.protocol, draft.cast.cost(draft.plan) if draft.cast.cost else None)
 
 
-def check_plan(plan: Plan, protocol: Protocol) -> Check:
+def check_plan(plan: Plan, protocol: Protocol, cost: Cost | None = None) -> Check:
     learns = who_learns_what(plan, protocol)
-    if not protocol.cost:
+    if not cost and protocol.cost:
+        cost = protocol.cost(protocol.settings.model_validate(plan.settings), plan)
+    if not cost:
         return Check(plan, learns, None, None)
-    cost, product = protocol.cost(protocol.settings.model_validate(plan.settings), plan), _seconds_per_product(plan)
+    product = _seconds_per_product(plan)
     each, once = (_estimate(part, plan, product) for part in (cost, cost.besides or Cost(0)))
     total = Estimate(*(a * (plan.rounds or 0) + b for a, b in zip(astuple(each), astuple(once), strict=True)))
     return Check(plan, learns, each, total if plan.rounds else None)

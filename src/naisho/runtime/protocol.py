@@ -68,6 +68,8 @@ class Cast:
     inputs: ByRound
     rounds: int | None = 1
     opening: Opening | None = None
+    # In place of the protocol's, where the cost depends on the inputs.
+    cost: "Callable[[Plan], Cost] | None" = None
 
 
 @dataclass(frozen=True)

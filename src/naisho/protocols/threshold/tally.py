@@ -112,7 +112,7 @@ def score(settings: Settings, history: History) -> Score:
 def cost(settings: Settings, plan: Plan) -> Cost:
     members, count = len(plan.roles[MEMBER]), len(plan.roles[TRUSTEE])
     messages = members + count + count * (1 if settings.to else members)
-    return Cost(messages, messages, 2000 * members + 16 * plan.key_bits * count)
+    return Cost(messages, messages, 2000 * members + 16 * plan.key_bits * count, besides=trustees.cost(settings, plan))
 
 
 def disclosures(settings: Settings) -> list[Disclosure]:

@@ -9,7 +9,7 @@ from naisho.errors import InputError
 from naisho.paillier import KeyShare, PublicKey, threshold
 from naisho.protocols.pairing import Pairs, pair_up
 from naisho.protocols.threshold import generation
-from naisho.runtime import Disclosure, Model, Party, Request, message
+from naisho.runtime import Cost, Disclosure, Model, Party, Plan, Request, message
 from naisho.v1 import threshold_pb2 as pb
 
 TRUSTEE = "trustee"
@@ -99,6 +99,15 @@ async def _dealt(me: Party, trustees: Sequence[str], t: int) -> KeyShare:
     for name, share in zip(others, shares, strict=True):
         await me.send(name, generation.Numbers((share.value,)))
     return own
+
+
+def cost(trust: Trust, plan: Plan) -> Cost:
+    """Of making the key, on average. One run may take several times as long."""
+    count, bits = len(plan.roles[TRUSTEE]), plan.key_bits
+    candidates = generation.Sieve(bits, count).expected * (trust.key == "joint")
+    return Cost(
+        candidates / bits * 30 * count**2, candidates * count**2 * 1.7, candidates * count * bits, parallel=True
+    )
 
 
 def disclosures(trust: Trust) -> list[Disclosure]:
