@@ -59,17 +59,25 @@ def read_table(
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Explains why a file cannot be read. It also rests the cycle collector, which would take most of the time."""
-    collecting = gc.isenabled()
-    gc.disable()
+    """Explains why a file cannot be read."""
     try:
-        yield
+        with collector_at_rest():
+            yield
     except FileNotFoundError:
         raise InputError(f"{path}: there is no such file") from None
     except UnicodeDecodeError:
         raise InputError(f'{path} is not UTF-8 text; save it as "CSV UTF-8" or as .xlsx') from None
     except (OSError, EOFError, csv.Error, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
+def collector_at_rest() -> Iterator[None]:
+    """While millions of rows are made, looking for cycles among them would take most of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
     finally:
         if collecting:
             gc.enable()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any
 
 from naisho.errors import InputError, nearest
@@ -48,7 +49,7 @@ class Table:
         return InputError(f'{self.name}, row {self.lines[row]}, column "{self.header[column]}": {what} {problem}')
 
     def texts(self, column: int) -> list[str]:
-        return [row[column] for row in self.rows]
+        return list(map(itemgetter(column), self.rows))
 
     def numbers(self, column: int) -> list[float]:
         texts = self.texts(column)
@@ -74,13 +75,17 @@ class Table:
     def in_time_order(self, date_columns: Sequence[int]) -> Table:
         return self.oldest_first(date_columns[0]) if date_columns else self
 
+    def moments(self, column: int) -> list[float]:
+        """A column of dates as seconds since 1970. Counts, such as Unix times, stay as they are."""
+        readings = self._readings(column)
+        ordered = [reading for reading in readings if _falls(reading) or _falls(reading[::-1])] or readings
+        if ordered[0] != ordered[-1]:
+            raise self._day_or_month(column, readings)
+        return ordered[0]
+
     def oldest_first(self, column: int) -> Table:
         """The rows in the order of a column of dates. Rows of one date keep their direction."""
-        texts = self.texts(column)
-        readings = [[cells.moment(text, day_first) for text in texts] for day_first in (True, False)]
-        whole = [[m for m in reading if m is not None] for reading in readings if None not in reading]
-        if not whole:
-            raise self.error(max(reading.index(None) for reading in readings), column, "is not a date")
+        texts, whole = self.texts(column), self._readings(column)
         # A file is nearly always in order one way or the other, which tells day from month.
         ordered = [reading for reading in whole if _falls(reading) or _falls(reading[::-1])]
         if not ordered and all(map(cells.is_count, texts)) and max(whole[0]) < 1000:
@@ -89,9 +94,22 @@ class Table:
             raise self.error(row, column, "is out of order")
         orders = [_order(reading) for reading in ordered or whole]
         if orders[0] != orders[-1]:
-            row = next(row for row in range(len(self)) if readings[0][row] != readings[1][row])
-            raise self.error(row, column, "may have the day or the month first; write dates as 2024-03-01")
+            raise self._day_or_month(column, whole)
         return replace(self, rows=[self.rows[r] for r in orders[0]], lines=[self.lines[r] for r in orders[0]])
+
+    def _readings(self, column: int) -> list[list[float]]:
+        """The column's moments with the day first and with the month first, where every cell has one."""
+        texts = self.texts(column)
+        known = [{text: cells.moment(text, day_first) for text in set(texts)} for day_first in (True, False)]
+        readings = [[moments[text] for text in texts] for moments in known]
+        whole = [[m for m in reading if m is not None] for reading in readings if None not in reading]
+        if not whole:
+            raise self.error(max(reading.index(None) for reading in readings), column, "is not a date")
+        return whole
+
+    def _day_or_month(self, column: int, readings: list[list[float]]) -> InputError:
+        row = next(row for row in range(len(self)) if readings[0][row] != readings[1][row])
+        return self.error(row, column, "may have the day or the month first; write dates as 2024-03-01")
 
     def _mark(self, column: int, texts: list[str]) -> str:
         marks = cells.decimal_marks(texts)

@@ -1,0 +1,47 @@
+"""What every audit hands back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from naisho import files
+from naisho.errors import InputError
+from naisho.findings import Cell, Findings
+from naisho.tables import csv_text
+
+Progress = Callable[[int, int | None], None]
+Rows = Sequence[Sequence[Cell]]
+
+
+def quietly(done: int, total: int | None) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    findings: Findings
+    # By file name, each with its header first.
+    tables: dict[str, Rows] = field(default_factory=dict)
+
+    def save(self, folder: Path | str) -> None:
+        """Write a new folder. It says who is exposed, so only its owner may read it."""
+        folder = Path(folder)
+        check_unused(folder)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name, rows in self.tables.items():
+            files.create(folder / name, csv_text(rows).encode(), private=True)
+        self.findings.save(folder)
+
+
+def check_unused(folder: Path | None) -> None:
+    if folder is not None and folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} exists already; it was left as it is")
+
+
+def percent(share: float) -> float:
+    return round(100 * float(share), 2)
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)

@@ -1,0 +1,1 @@
+"""Could the accounts of a published graph be matched to those of another network?"""

@@ -1,0 +1,1 @@
+"""Do the changes in public lists of related items reveal who bought what?"""
