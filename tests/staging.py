@@ -37,6 +37,31 @@ def advice_scenario(parent, columns, protocol="oblivious-roulette", **keys):
     return path
 
 
+def sums_scenario(parent, statistic, tables, **params):
+    """`tables` has the rows (x, y) of each member."""
+    files = {f"m{at}": f"m{at}.csv" for at in range(len(tables))}
+    params = {"statistic": statistic, "length": len(tables[0])} | params
+    path = scenario(parent, "sums", data={"tables": files}, params=params)
+    for file, table in zip(files.values(), tables, strict=True):
+        (path.parent / file).write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in table))
+    return path
+
+
+def graph_scenario(parent, protocol, graph, hosts, labels=None, **params):
+    data = {"edges": "edges.csv", "directed": graph.is_directed(), "nodes": list(map(str, graph))}
+    data |= {"labels": "labels.csv"} if labels else {}
+    path = scenario(parent, protocol, key_bits=512, data=data, params=params, **({"hosts": hosts} if hosts else {}))
+    links = "".join("{},{},{}\n".format(*link) for link in graph.edges(data="weight", default=1))
+    (path.parent / "edges.csv").write_text("source,target,weight\n" + links)
+    (path.parent / "labels.csv").write_text("id,label\n" + "".join(f"{n},{c}\n" for n, c in (labels or {}).items()))
+    return path
+
+
+def results(result):
+    """Each node's result."""
+    return {node: result.outputs[node][result.summary["rounds"] + 1] for node in result.plan.roles["node"]}
+
+
 def simulate(path, seed=1, out="run", transport="memory", **overrides):
     return naisho.run(path, path.parent / out, overrides, transport=transport, seed=seed)
 

@@ -22,9 +22,12 @@ SMALLER = {
     "label-propagation": {"hosts": 2, "params.epsilon": 2},
     "pagerank": {"hosts": 2, "params.tolerance": 0.01},
 }
+# These record what no seed decides: noise from OpenDP, or a fit in floating point.
+UNSEEDED = {"dp-classifier", "dp-service"}
 # Of the journals of a seeded run. Add a line for a new version; never edit one that was released.
 FINGERPRINTS = {
     ("axy", 1): "f7f626302b717654",
+    ("dp-statistics", 1): "7ae05f3d08b271bb",
     ("exp3", 1): "940f816020946f52",
     ("exponential-weights", 1): "4db9eecac5a7865a",
     ("hits", 1): "38d6369c4362175b",
@@ -39,7 +42,7 @@ FINGERPRINTS = {
 }
 
 
-@pytest.mark.parametrize("protocol", installed())
+@pytest.mark.parametrize("protocol", [name for name in installed() if name not in UNSEEDED])
 def test_a_version_gives_the_same_journals_on_every_machine(tmp_path, protocol):
     overrides = {"protocol": protocol, "key_bits": 1024, "insecure": True} | SMALLER.get(protocol, {})
     result = naisho.run(SCENARIOS.get(protocol, protocol), tmp_path, overrides, transport="memory", seed=1)

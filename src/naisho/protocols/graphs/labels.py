@@ -43,9 +43,9 @@ LABEL = casting.Column("label", Table.texts)
 class Data(casting.Data):
     # A table of id and label. A node that it leaves out, or leaves blank, has none.
     labels: str | None = None
-    # For experiments: only this share of the labels is used, drawn by `label_seed`. The rest judge the result.
+    # For experiments: only this share of the labels is used, drawn by `seed`. The rest judge the result.
     known: float = Field(1, ge=0, le=1)
-    label_seed: int = 0
+    seed: int = 0
 
 
 class Choices(Model):
@@ -158,7 +158,7 @@ def cast(request: Request) -> Cast:
     labelling = casting.network(Labelling, request, graph, classes=classes)
     sharing.refuse_too_many(64 * len(graph) * len(classes), labelling.threshold + 1, "use fewer nodes or classes")
     names = [name for name in labelling.nodes if name in given]
-    order = Random(derive(b"", "known labels", data.label_seed)).permutation(len(names))
+    order = Random(derive(b"", "known labels", data.seed)).permutation(len(names))
     withheld = {names[at]: given.pop(names[at]) for at in order[round(data.known * len(names)) :]}
     return casting.cast(request, labelling, graph, {"label": given, "truth": withheld})
 
