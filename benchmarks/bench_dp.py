@@ -14,6 +14,14 @@ from adult import PAPER, adult, as_in_the_paper
 from measuring import HERE, SCRATCH, output_of, peers, public_data, ratio, table
 
 from naisho.privacy import Budget, Curator
+from naisho.privacy.declaration import DataSet
+from naisho.privacy.model import Task
+from naisho.privacy.perturbation import Recipe
+from naisho.privacy.queries import Cells, Query
+from naisho.privacy.rows import read_rows
+from naisho.privacy.slices import Average, sliced_totals
+from naisho.privacy.totals import Totals
+from naisho.randomness import Random
 
 ROWS = 1_000_000
 BOUNDS = (0.0, 100.0)
@@ -33,6 +41,37 @@ def dp():
         within = "yes" if abs(error - paper) <= 0.01 else "MISSED"
         lines.append([loss, perturbation if epsilon < 1e9 else "not private", f"{paper:.4f}", f"{error:.4f}", within])
     table("Test error on Adult at ε = 0.1", ["loss", "perturbation", "the paper", "naisho", "within 0.01"], lines)
+    together(path)
+
+
+def together(path):
+    """Ten parties with a tenth each of 43,840 rows of Adult. The secure sum is exact, so a plain one stands in."""
+    declared, random = DataSet.load(HERE / "adult.toml"), Random(bytes(32))
+    rows = read_rows(path, declared)
+    order = np.random.default_rng(0).permutation(len(rows["age"]))
+    test, *parties = ({c: v[part] for c, v in rows.items()} for part in (order[43_840:], *np.split(order[:43_840], 10)))
+    totals = Totals(Cells(Query(statistic="mean", column="age", epsilon=0.1), declared))
+
+    def mean_error(parts, honest):
+        noisy = np.sum([sliced_totals(totals, part, honest, random) for part in parts], axis=0).tolist()
+        return abs(totals.answer(noisy).value - np.mean([part["age"] for part in parts]))
+
+    def model_error(parts, honest):
+        if len(parts) == 1:
+            return Task(declared, "income", (), Recipe(epsilon=1)).train(parts[0], random).error(test)
+        average = Average(Task(declared, "income", (), Recipe(epsilon=1, perturbation="output")), 43_840, 10, honest)
+        return average.classifier(np.sum([average.share(part, 4384, random) for part in parts], axis=0)).error(test)
+
+    settings = {"one alone": (1, 1), **{f"ten, of whom {c} may collude": (10, 10 - c) for c in (1, 4, 9)}}
+    lines = [
+        [name]
+        + [
+            f"{np.mean([error((parties * 2)[draw % 10 :][:count], honest) for draw in range(draws)]):.3f}"
+            for error, draws in ((mean_error, 1000), (model_error, 50))
+        ]
+        for name, (count, honest) in settings.items()
+    ]
+    table("Together and alone, on Adult", ["parties", "error of the mean age, ε = 0.1", "test error, ε = 1"], lines)
 
 
 def fits(path):

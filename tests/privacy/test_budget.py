@@ -27,7 +27,9 @@ except BudgetSpentError:
 
 def spenders(path, epsilon, count):
     command = [sys.executable, "-c", SPENDER, path, str(epsilon)]
-    processes = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for _ in range(count)]
+    processes = [
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for _ in range(count)
+    ]
     for process in processes:
         process.stdout.readline()
     for process in processes:

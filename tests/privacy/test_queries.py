@@ -133,7 +133,11 @@ def test_a_mean_over_a_public_number_of_rows_has_the_noise_of_the_talk(tmp_path)
 @pytest.mark.parametrize("x", [[], [math.nan], [None, "?", math.inf], [1e308, -1e308, 10**400]], ids=str)
 def test_the_shape_of_an_answer_does_not_depend_on_the_rows(x, epsilon):
     queries = [{"statistic": s, "column": "x"} for s in ("sum", "mean", "max")] + [{"statistic": "count"}]
-    for query in [*queries, {"statistic": "quantile", "column": "x", "q": 0.5}, {"statistic": "histogram", "column": "h"}]:
+    for query in [
+        *queries,
+        {"statistic": "quantile", "column": "x", "q": 0.5},
+        {"statistic": "histogram", "column": "h"},
+    ]:
         asked = cells(query | {"by": "g", "epsilon": epsilon}, rows_per_person=1000)
         answer = release(asked, encode({"x": x, "g": ["a"] * len(x), "h": x}, asked.declared))
         assert [e.group[0] for e in answer.estimates[:: asked.count // 3]] == ["a", "b", "never"]

@@ -13,7 +13,9 @@ from naisho.privacy.rows import encode, read_rows
 
 DECLARED = Declaration.parse({"columns": {"pay": {"bounds": [0, 5000]}, "g": {"categories": ["a", "b"]}}})
 OTHERS = [["1.234", "a"], ["1,234", "B"], ["7", "b"]]
-CELLS = st.one_of(st.text(st.characters(codec="utf-8")), st.sampled_from(["1,5", "1.5", "pay", ";;;", '"', "a\tb\n1,a"]))
+CELLS = st.one_of(
+    st.text(st.characters(codec="utf-8")), st.sampled_from(["1,5", "1.5", "pay", ";;;", '"', "a\tb\n1,a"])
+)
 
 
 @given(row=st.lists(CELLS, max_size=4), at=st.integers(0, 3), separator=st.sampled_from(",;\t"))
@@ -46,5 +48,5 @@ def test_a_decimal_mark_is_declared_or_follows_from_the_cell_and_its_bounds(deci
 def test_an_array_is_read_as_its_cells_would_be_one_by_one():
     values = [-1.0, 0.1, 6000.0, np.inf, np.nan, 1e-300]
     as_array, as_list = (encode({"pay": pay, "g": values}, DECLARED)["pay"] for pay in (np.array(values), values))
-    np.testing.assert_array_equal(as_array, [0, 0.1, 5000, np.nan, np.nan, 1e-300])
+    np.testing.assert_array_equal(as_array, [0, 0.1, 5000, 5000, np.nan, 1e-300])
     np.testing.assert_array_equal(as_list, as_array)

@@ -35,9 +35,10 @@ class Ranks:
 
     def tally(self, rows: Rows) -> NDArray[np.int64]:
         """For each cell, how many of its rows are nearest to each candidate."""
-        cell, values = self._cells.place(rows)
-        nearest = np.rint(values / float(self._step)).astype(np.int64) - self._first
-        counts = np.bincount(cell * self._candidates + nearest, minlength=self._cells.count * self._candidates)
+        counts = np.zeros(self._cells.count * self._candidates, np.int64)
+        for cell, values in self._cells.place(rows):
+            nearest = np.rint(values / float(self._step)).astype(np.int64) - self._first
+            np.add.at(counts, cell * self._candidates + nearest, 1)
         return counts.reshape(self._cells.count, self._candidates)
 
     def scores(self, counts: NDArray[np.int64], shift: int = 0) -> NDArray[np.int64]:

@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Annotated, Any, Literal, Self
@@ -22,6 +22,8 @@ from naisho.tables.cells import number
 MAX_CELLS = 100_000
 MAX_QUANTILES = 250
 DEFAULT_BINS = 10
+# Rows that stay in the processor's cache together.
+BLOCK = 1 << 15
 # The chance that noise takes an answer outside its error bar.
 MISS = 0.05
 
@@ -147,7 +149,7 @@ class Cells:
         self._filters = [_filter(text, declared) for text in query.where]
         self._by = [declared.find(name) for name in query.by]
         self._labels = [declared.categories(name) for name in self._by]
-        self._edges: NDArray[np.float64] | None = None
+        self._edges: tuple[float, ...] = ()
         # The column of numbers that is summed or ranked.
         self.column = None if query.column is None else declared.find(query.column)
         if self.column is not None and query.statistic == "histogram":
@@ -165,28 +167,36 @@ class Cells:
         filled = self.column is None or self.declared.columns[self.column].fill is not None
         return filled and not self._filters and not self._by
 
-    def place(self, rows: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """The cell of each row that counts, and its number if the query has a column of them."""
-        kept, cell = np.ones(count_rows(rows), bool), np.zeros(count_rows(rows), np.intp)
-        for holds in self._filters:
-            kept &= holds(rows)
-        for name, labels in zip(self._by, self._labels, strict=True):
-            codes = rows[name]
-            if self._edges is not None and name == self._by[-1]:
-                inside = (self._edges[0] <= codes) & (codes <= self._edges[-1])
-                codes = np.where(inside, np.searchsorted(self._edges[1:-1], codes, side="right"), -1)
-            kept &= codes >= 0
-            cell *= len(labels)
-            cell += codes
-        if self.column is None:
-            return cell[kept], np.empty(0)
-        kept &= ~np.isnan(rows[self.column])
-        return cell[kept], rows[self.column][kept]
+    def place(self, rows: Rows) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64]]]:
+        """The cell of each row that counts, and its number if the query has a column of them; a block at a time."""
+        for start in range(0, count_rows(rows), BLOCK):
+            block = {name: values[start : start + BLOCK] for name, values in rows.items()}
+            values = np.empty(count_rows(block)) if self.column is None else block[self.column]
+            cell, kept = np.zeros(len(values), np.intp), np.ones(len(values), bool)
+            for holds in self._filters:
+                kept &= holds(block)
+            for name, labels in zip(self._by, self._labels, strict=True):
+                codes = self._bin(block[name]) if self._edges and name == self._by[-1] else block[name]
+                kept &= codes >= 0
+                cell *= len(labels)
+                cell += codes
+            if self.column is not None:
+                kept &= ~np.isnan(values)
+            yield (cell, values) if kept.all() else (cell[kept], values[kept])
 
     def answer(self, figures: Sequence[Sequence[float]]) -> Answer:
         """From the value, low and high of each cell."""
         estimates = (Estimate(group, *three) for group, three in zip(product(*self._labels), figures, strict=True))
         return Answer(str(self.query), self.query.epsilon, tuple(self._by), tuple(estimates))
+
+    def _bin(self, values: NDArray[np.float64]) -> NDArray[Any]:
+        first, *inner, last = self._edges
+        if len(inner) > 100:
+            codes = np.searchsorted(inner, values, side="right")
+        else:
+            # With few edges, a pass for each is quicker than a search that branches.
+            codes = sum(((values >= edge).view(np.int8) for edge in inner), np.zeros(len(values), np.int8))
+        return np.where((first <= values) & (values <= last), codes, -1)
 
     def _add_bins(self, name: str) -> None:
         bins = self.query.bins
@@ -200,7 +210,7 @@ class Cells:
             inner = np.linspace(low, high, (bins or DEFAULT_BINS) + 1)[1:-1].tolist()
             digits = 8 - math.floor(math.log10(high - low))
             bins = (low, *(round(edge, digits) + 0.0 for edge in inner), high)
-        self._edges = np.array(bins)
+        self._edges = bins
         self._labels.append(tuple(f"[{a:.15g}, {b:.15g}{']' if b == bins[-1] else ')'}" for a, b in pairwise(bins)))
 
 

@@ -91,8 +91,7 @@ def _encoded(cells: Any, column: Column, decimal: str | None) -> NDArray[Any]:
     if column.bounds is None:
         codes = {label_key(category): code for code, category in enumerate(column.categories or ())}
         return _each(cells, lambda text: codes.get(label_key(text), -1), np.int16)
-    values = _numbers(cells, column.bounds, decimal)
-    np.clip(values, *column.bounds, out=values)
+    values = np.clip(_numbers(cells, column.bounds, decimal), *column.bounds)
     if column.fill is not None:
         values[np.isnan(values)] = column.fill
     return values
@@ -100,15 +99,13 @@ def _encoded(cells: Any, column: Column, decimal: str | None) -> NDArray[Any]:
 
 def _numbers(cells: Any, bounds: tuple[float, float], decimal: str | None) -> NDArray[np.float64]:
     if isinstance(dtype := getattr(cells, "dtype", None), np.dtype) and dtype.kind in "fiub":
-        values = np.array(cells, np.float64)
-        values[np.isinf(values)] = np.nan
-        return values
+        return np.asarray(cells, np.float64)
     low, high = bounds
 
     def read(text: str) -> float:
         if decimal != ",":
             try:
-                if low <= (plain := float(text)) <= high:
+                if low <= (plain := float(text)) <= high or math.isinf(plain):
                     return plain
             except ValueError:
                 pass

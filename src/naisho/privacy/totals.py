@@ -58,18 +58,21 @@ class Totals:
 
     def exact(self, rows: Rows) -> list[list[int]]:
         """The totals of each part. These are secret."""
-        cell, values = self._cells.place(rows)
-        counts = np.bincount(cell, minlength=self._cells.count)
+        size = self._cells.count
+        counts, totals = np.zeros(size, np.int64), np.full(size, self._low if self._statistic == "max" else 0, np.int64)
+        for cell, values in self._cells.place(rows):
+            counts += len(cell) if size == 1 else np.bincount(cell, minlength=size)
+            if self._cells.column is None:
+                continue
+            steps = np.rint(values * (1 / self._step))
+            if self._statistic == "max":
+                np.maximum.at(totals, cell, steps.astype(np.int64))
+            else:
+                # These floats are whole, and a block's sum stays under 2⁵³, so nothing is rounded.
+                totals += (steps.sum() if size == 1 else np.bincount(cell, steps, size)).astype(np.int64)
         if self._cells.column is None:
             return [counts.tolist()]
-        steps = np.rint(values / self._step).astype(np.int64)
-        if self._statistic == "max":
-            totals = np.full(self._cells.count, self._low, np.int64)
-            np.maximum.at(totals, cell, steps)
-        else:
-            totals = -self._origin * counts
-            np.add.at(totals, cell, steps)
-        return [totals.tolist(), counts.tolist()][: len(self.parts)]
+        return [(totals - self._origin * counts).tolist(), counts.tolist()][: len(self.parts)]
 
     def answer(self, noisy: Sequence[int], shape: Fraction = Fraction(1)) -> Answer:
         """From the totals of one part after another. They hold `shape` times the needed noise, by variance."""
