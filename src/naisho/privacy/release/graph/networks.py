@@ -21,7 +21,8 @@ def from_links(nodes: int, ends: Ints) -> Matrix:
 
 
 def links(graph: Matrix) -> Ints:
-    return np.transpose(np.array(sparse.triu(graph).nonzero(), np.int64))
+    ends: Ints = np.array(sparse.triu(graph).nonzero(), np.int64).T
+    return ends
 
 
 def degrees(graph: Matrix) -> Ints:
