@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from measuring import HERE, SCRATCH, output_of, peers, ratio, table
+from measuring import HERE, SCRATCH, output_of, peers, ratio, table, watch_memory
 
 import naisho
 from naisho.runner import agreeing, operating
@@ -62,22 +62,11 @@ def rounds():
     table("A private draw, 2048 bits, all cores, ms for each round", header, rows)
 
 
-def watched(scenario, out, *options):
+def watched(scenario, out):
     """Run the command. Returns the seconds to the end of round 1, and the largest host's peak memory in MB."""
-    print("running", scenario, *options, file=sys.stderr)
-    start, peak = time.time(), 0
-    command = [sys.executable, "-m", "naisho", "run", str(scenario), "--out", str(out), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            listing = subprocess.check_output(["ps", "-ww", "-eo", "ppid=,rss=,args="], text=True).splitlines()
-            # The command's own child only starts the hosts.
-            forked = [line.split() for line in listing if f"{out}/parties" in line]
-            peak = max([peak, *(int(rss) for parent, rss, *_ in forked if int(parent) != process.pid)])
-            time.sleep(0.5)
-    if process.returncode:
-        sys.exit(f"{scenario} failed")
+    start, (peak, _) = time.time(), watch_memory(scenario, out)
     first = json.loads((out / "transcript.jsonl").read_text().splitlines()[2])["entry"]["round"]
-    return first["finished_at"] - start, peak * 1024 / 1e6
+    return first["finished_at"] - start, peak
 
 
 def scale():

@@ -80,8 +80,8 @@ def test_bad_settings_are_refused(tmp_path, params, message):
 
 def test_french_load_is_forecast_better_than_by_any_expert(tmp_path, public_data):
     table = public_data / "experts" / "france_load_experts.csv"
-    params = {"loss": "squared", "range": [20_000, 110_000], "learning_rate": 1000, "committee": 2}
+    params = {"loss": "squared", "range": [20_000, 110_000], "learning_rate": 30, "committee": 2}
     data = {"table": str(table), "outcome": "load", "experts": [f"nat{q}" for q in (0.05, 0.1, 0.5, 0.9, 0.95)]}
     result = simulate(scenario(tmp_path, "weighted-average", data=data, params=params))
     assert result.summary["rounds"] == 398
-    assert result.result["regret"] < 0 and result.result["rms_error"] < 1545
+    assert result.result["regret"] < 0 and result.result["rms_error"] < 1400

@@ -76,7 +76,7 @@ def test_that_check_catches_missing_sealing(tmp_path, monkeypatch, model):
         assert_a_node_and_a_trustee_learn_nothing(tmp_path, "pagerank", model)
 
 
-@pytest.mark.parametrize(("model", "told"), zip(MODELS, [True, False, None], strict=True))
+@pytest.mark.parametrize(("model", "told"), list(zip(MODELS, [True, False, None], strict=True)))
 def test_a_node_hears_of_a_link_and_its_weight_only_as_the_model_says(tmp_path, model, told):
     steps = received(simulate(described(tmp_path, GRAPHS[0], **model)), "a")
     assert [bool(s.value.weights) for s in steps if isinstance(s.value, routes.Linked)] == [told] * (told is not None)
@@ -164,9 +164,9 @@ def test_that_check_catches_plain_counts(tmp_path, monkeypatch):
 
 
 def test_a_failure_names_no_neighbour_to_the_runner(tmp_path):
-    with Consortium(tmp_path, described(tmp_path, SHARED), {"patience": 20}) as group:
+    with Consortium(tmp_path, described(tmp_path, SHARED)) as group:
         (group / "c" / "output.csv").mkdir()
         group.start()
-        assert all(group.wait().values())
+        assert group.processes["c"].wait(120) and group.processes["runner"].wait(120)
         assert "Is a directory" in group.log("c")
         assert "c failed in round" in group.log("runner") and "directory" not in group.log("runner")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from naisho.errors import InputError
-from naisho.paillier import KeyShare, PublicKey, threshold
+from naisho.paillier import KeyShare, PublicKey, generate_key, threshold
 from naisho.protocols.pairing import Pairs, pair_up
 from naisho.protocols.threshold import generation
 from naisho.runtime import Cost, Disclosure, Model, Party, Plan, Request, message
@@ -94,7 +94,8 @@ async def _dealt(me: Party, trustees: Sequence[str], t: int) -> KeyShare:
     if me.name != dealer:
         public = await me.receive(dealer, PublicKey)
         return KeyShare(public, trustees.index(me.name) + 1, *(await me.receive(dealer, generation.Numbers)).values)
-    own, *shares = threshold.deal(me.generate_key(), len(trustees), t, me.random)
+    key = generate_key(me.key_bits, me.random, insecure=True)
+    own, *shares = threshold.deal(key, len(trustees), t, me.random)
     await me.send(others, own.public)
     for name, share in zip(others, shares, strict=True):
         await me.send(name, generation.Numbers((share.value,)))
