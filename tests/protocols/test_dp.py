@@ -155,6 +155,26 @@ def test_a_live_analyst_is_answered_across_a_crash_until_the_data_sets_budget_en
     assert [charge.epsilon for charge in Budget(home / "north.csv.budget", 5).charges()] == [3.5, 1, 0.5]
 
 
+@pytest.mark.parametrize("protocol", ["dp-statistics", "dp-classifier"])
+def test_members_submit_their_own_declarations_and_each_pays_from_its_own_budget(tmp_path, protocol):
+    home, names = shutil.copytree(CLINICS, tmp_path / "clinics"), ["north", "south"]
+    (home / "south.toml").write_text((home / "north.toml").read_text().replace("north", "south"))
+    columns = {"age": {"bounds": [18, 90]}, "ill": {"categories": ["no", "yes"]}}
+    params = {"epsilon": 1, "columns": columns} | ({"target": "ill"} if protocol == "dp-classifier" else {})
+    with Consortium(tmp_path, scenario(tmp_path, protocol, rounds=1, data={"members": names}, params=params)) as run:
+        for name in names:
+            operating.submit_table(run / name, home / f"{name}.toml")
+        if protocol == "dp-statistics":
+            naisho.submit(run / "analyst", 1, COUNT)
+        run.in_memory()
+    if protocol == "dp-statistics":
+        assert json.loads(run.outputs("analyst", "answer")[1])["answer"][0]["value"] == pytest.approx(900, abs=30)
+    else:
+        assert Classifier.of_run(run / "south").coefficients[0][0] > 0
+    naisho.replay(tmp_path)
+    assert [Curator.open(home / f"{name}.toml").budget.left for name in names] == [4, 4]
+
+
 @pytest.fixture
 def coalition(tmp_path):
     """What the analyst and the third member can work out in each of 100 cells, over 30 rounds of the same query."""

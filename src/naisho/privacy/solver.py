@@ -18,9 +18,11 @@ Vector = NDArray[np.float64]
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 2000
-# With more weights than this, a Hessian costs more than it saves.
-MAX_HESSIAN = 600
+# A Hessian pays at once for the first many weights, and up to the second where progress is slow without.
+FEW_WEIGHTS, MAX_HESSIAN = 200, 1500
 MEMORY = 20
+# Rows for each weight in the first sample.
+SAMPLE = 10
 BLOCK = 2048
 HUBER = 0.5
 
@@ -96,7 +98,8 @@ def minimise(signed: Design, loss: Loss, strength: float, tilt: Vector) -> Vecto
     gradient = signed.combined(slopes) + tilt
     inverse: Vector | None = None
     history: list[tuple[Vector, Vector]] = []
-    settled, sample = False, 20 * signed.dimension + 500
+    settled, patience = (False, 12) if signed.dimension <= FEW_WEIGHTS else (True, 60)
+    sample, refreshed = SAMPLE * signed.dimension + 500, 0
     for iteration in range(MAX_ITERATIONS):
         if np.linalg.norm(gradient) <= TOLERANCE:
             # Rounding builds up in the margins, so the last word goes to ones that are worked out afresh.
@@ -106,12 +109,12 @@ def minimise(signed: Design, loss: Loss, strength: float, tilt: Vector) -> Vecto
             if np.linalg.norm(gradient) <= TOLERANCE:
                 return w
         # A sample serves while the curvature still moves. If progress is slow after that, all rows do.
-        if signed.dimension <= MAX_HESSIAN and (not settled or len(history) >= 12):
-            stride = max(1, count // sample) if not settled and iteration < 12 else 1
+        if signed.dimension <= MAX_HESSIAN and (not settled or iteration >= refreshed + patience):
+            stride = max(1, count // sample) if not settled and iteration < patience else 1
             hessian = stride * signed[::stride].weighted(np.sqrt(bends[::stride])).gram()
             ridge = strength + 1e-12 * np.trace(hessian)
             inverse, history = np.linalg.inv(hessian + ridge * np.eye(len(w))), []
-            sample *= 2
+            sample, refreshed = 2 * sample, iteration
         direction = -_solve(gradient, inverse, history)
         moves, before = signed.times(direction), bends
         length, slopes, bends = _search(loss, margins, moves, strength * w + tilt, strength, direction, gradient)
