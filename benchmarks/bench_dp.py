@@ -129,10 +129,11 @@ def queries(folder):
             clipped.mean(),
         ),
     }
-    lines = []
+    lines, charge = [], partial(Budget(folder / "other", 1000).charge, 1, "count", "one row")
     for name, (*sides, exact) in jobs.items():
         for side in sides:
             np.testing.assert_allclose(side(), exact, rtol=0.02)
-        our_time, their_time = (min(timeit.repeat(side, number=1, repeat=5)) for side in sides)
-        lines.append([name, 1000 * our_time, 1000 * their_time, ratio(their_time, our_time, 1)])
-    table("A query on a million rows", ["query", "naisho, ms", "OpenDP, ms", "ratio"], lines)
+        total_time, their_time, disk = (min(timeit.repeat(job, number=1, repeat=9)) for job in (*sides, charge))
+        lines.append([name, 1000 * total_time, 1000 * disk, 1000 * their_time, ratio(their_time, total_time, 1)])
+    header = ["query", "naisho, ms", "of which the budget's write, about", "OpenDP, ms", "ratio"]
+    table("A query on a million rows", header, lines)

@@ -87,17 +87,3 @@ def test_no_text_crashes_the_reader(tmp_path_factory, text):
         assert "prices.csv" in str(error)
     else:
         assert values
-
-
-@pytest.mark.parametrize("odd", [b"1;2;3", b"\xff;\xfe", b"x" * 200_000, b"a,b,c,d", b"1;" * 30_000], ids=len)
-def test_in_private_reading_one_row_changes_no_other(tmp_path, odd):
-    path = written(tmp_path, b"Title\nage;Pay\n" + (odd + b"\n") * 3 + b"40;1,5\n")
-    table = read_table(path, ["pay"], private=True)
-    assert (table.header, len(table), table.rows[-1], table.lines[-1]) == (["age", "Pay"], 4, ["40", "1,5"], 6)
-
-
-def test_private_reading_needs_only_a_header(tmp_path):
-    assert len(read_table(written(tmp_path, "age,pay\n"), ["pay"], private=True)) == 0
-    assert read_table(written(tmp_path, "pay\n1,5\n"), ["pay"], private=True).rows == [["1,5"]]
-    with pytest.raises(InputError, match=r'^prices.csv has no header that names "pay"$'):
-        read_table(written(tmp_path, "age\n40\n"), ["pay"], private=True)

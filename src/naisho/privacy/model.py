@@ -15,9 +15,10 @@ from naisho.errors import InputError
 from naisho.privacy import perturbation, sampling
 from naisho.privacy.declaration import Checked, Column, Declaration, Epsilon, exactly, read_text
 from naisho.privacy.perturbation import Recipe
-from naisho.privacy.rows import Rows, count_rows, encode, read_cells
+from naisho.privacy.rows import Rows, count_rows, encode
 from naisho.privacy.solver import Design, Vector
 from naisho.randomness import Random
+from naisho.tables import read_private_columns
 
 # Where the number of rows is private, this share of ε pays for an estimate of it.
 COUNTING_SHARE = exactly(0.02)
@@ -83,7 +84,7 @@ class Classifier(Features):
     def of_run(cls, folder: str | PathLike[str]) -> Self:
         """The result of the protocol dp-classifier, from a member's folder or from a run's on this machine."""
         for path in (Path(folder, "output.csv"), *sorted(Path(folder).glob("parties/*/output.csv"))):
-            outputs = read_cells(path, ["name", "value"]) if path.is_file() else {"name": []}
+            outputs = read_private_columns(path, ["name", "value"]) if path.is_file() else {"name": []}
             if "model" in outputs["name"]:
                 return cls._from_json(outputs["value"][outputs["name"].index("model")], path)
         raise InputError(f"{folder} holds no model; give the folder of a member of dp-classifier, once it has finished")

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from naisho.errors import InputError
 from naisho.findings import Cell, Findings, Grid
 from naisho.privacy.declaration import Column, DataSet, Declaration
-from naisho.tables import label_key, read_table
+from naisho.tables import label_key, read_private_columns
 from naisho.tables.cells import number
 
 Rows = dict[str, NDArray[Any]]
@@ -35,12 +35,7 @@ def missing(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def read_rows(path: Path, declared: Declaration, decimal: str | None = None) -> Rows:
-    return encode(read_cells(path, _needed(declared)), declared, decimal)
-
-
-def read_cells(path: Path, names: list[str]) -> dict[str, list[str]]:
-    table = read_table(path, names, private=True)
-    return {name: table.texts(table.find(name)) for name in names}
+    return encode(read_private_columns(path, _needed(declared)), declared, decimal)
 
 
 def encode(table: Mapping[str, Any], declared: Declaration, decimal: str | None = None) -> Rows:
@@ -59,7 +54,7 @@ def encode(table: Mapping[str, Any], declared: Declaration, decimal: str | None 
 
 def inspect(data: DataSet) -> Findings:
     """For the owner's eyes: how many cells the rules change, which no query will tell."""
-    cells = read_cells(data.table, _needed(data))
+    cells = read_private_columns(data.table, _needed(data))
     lines: list[list[Cell]] = []
     for name, column in data.columns.items():
         texts = cells[name]

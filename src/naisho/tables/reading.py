@@ -34,21 +34,14 @@ def read_table(
     expect: Sequence[str] = (),
     decimal: str | None = None,
     header: bool | None = True,
-    *,
-    private: bool = False,
 ) -> Table:
     """Read CSV, its kin or .xlsx. The header is the first row that names the `expect` columns.
 
     With `header=False` every row is data, and the columns are called `expect` and then by their numbers.
     With `header=None` the file is a list as SNAP writes them: it may have comments, and spaces between its cells.
     If no row names the `expect` columns they are the first ones, and words above a column of numbers are left out.
-
-    With `private=True`, for differential privacy, no row can cause an error or change how another is read. Only the
-    header decides the separator, bytes that are not UTF-8 are replaced, and a row that is too long is a row of blanks.
     """
     with reading(path):
-        if private:
-            return _private_table(path, expect, decimal)
         rows = read_rows(path, None if is_sheet(path) else read_text(path), listing=header is None)
         if header or (header is None and _naming(rows[:SAMPLE_ROWS], expect)):
             at = _header_position(rows[:SAMPLE_ROWS], expect)
@@ -97,7 +90,7 @@ def read_text(path: Path, errors: str = "strict") -> str:
 
 def read_rows(path: Path, text: str | None, listing: bool) -> list[Row]:
     """The rows that hold something, from the file's text or else from its first sheet."""
-    rows = _filled(_sheet_rows(path) if text is None else _text_rows(text, listing))
+    rows = _filled(sheet_rows(path) if text is None else _text_rows(text, listing))
     if not rows:
         raise InputError(f"{path.name} is empty")
     return rows
@@ -131,42 +124,14 @@ def words_above_numbers(rows: list[Row], columns: int) -> int:
     return 0
 
 
-def _private_table(path: Path, expect: Sequence[str], decimal: str | None) -> Table:
-    limit = csv.field_size_limit(MAX_BYTES)
-    try:
-        rows = _sheet_rows(path) if is_sheet(path) else _rows_from_header(read_text(path, "replace"), expect)
-        filled = iter(_filled(rows, widest=MAX_BYTES))
-    finally:
-        csv.field_size_limit(limit)
-    header = next((row[1] for row in filled if _naming([row], expect)), None)
-    if header is None:
-        raise InputError(f"{path.name} has no header that names " + ", ".join(f'"{name}"' for name in expect))
-    body, blanks = list(filled), [""] * len(header)
-    padded = [(cells if len(cells) <= len(header) else []) + blanks for _, cells in body]
-    return Table(path.name, header, [cells[: len(header)] for cells in padded], [line for line, _ in body], decimal)
-
-
-def _rows_from_header(text: str, expect: Sequence[str]) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="")
-    for at, line in enumerate(islice(lines, SAMPLE_ROWS), start=1):
-        # A header of one cell has no separator, and no text holds ASCII's unit separator.
-        splits = {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in "\x1f" + SEPARATORS}
-        if fitting := [s for s, cells in splits.items() if _naming([(at, cells)], expect)]:
-            separator = max(fitting, key=lambda s: len(splits[s]))
-            yield at, splits[separator]
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            yield from ((at + reader.line_num, cells) for cells in reader)
-            return
-
-
-def _filled(rows: Iterable[Row], widest: int = MAX_COLUMNS) -> list[Row]:
+def _filled(rows: Iterable[Row]) -> list[Row]:
     filled = []
     for line, raw in rows:
         cells = list(map(str.strip, raw))
         while cells and not cells[-1]:
             cells.pop()
-        if len(cells) > widest:
-            raise csv.Error(f"row {line} has more than {widest:,} columns")
+        if len(cells) > MAX_COLUMNS:
+            raise csv.Error(f"row {line} has more than {MAX_COLUMNS:,} columns")
         if cells:
             filled.append((line, cells))
     return filled
@@ -205,7 +170,7 @@ def _fit(lines: list[str], separator: str) -> int:
     return count if usual > 1 else 0
 
 
-def _sheet_rows(path: Path) -> Iterator[Row]:
+def sheet_rows(path: Path) -> Iterator[Row]:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(path) as archive:
