@@ -13,6 +13,10 @@ from measuring import HERE, SCRATCH, output_of, peers, public_data, ratio, table
 
 from naisho.findings import Findings
 from naisho.privacy.release import anonymize
+from naisho.privacy.release.anonymiser.columns import quasi_column
+from naisho.privacy.release.anonymiser.mondrian import mondrian
+from naisho.privacy.release.anonymiser.requirement import Requirement
+from naisho.privacy.release.audit import quietly
 from naisho.tables import read_table
 
 QUASI = ["age", "workclass", "education", "marital-status", "occupation", "race", "sex", "native-country"]
@@ -28,14 +32,24 @@ def release():
         audits(Path(folder))
 
 
-def mondrian(rows, k):
+def least_time(call):
     """The least CPU time of three calls, and the result."""
     times = []
     for _ in range(3):
         start = time.process_time()
-        result = anonymize(rows, k, QUASI, "income", drop_others=True)
+        result = call()
         times.append(time.process_time() - start)
     return min(times), result
+
+
+def whole_call(rows, k):
+    return least_time(lambda: anonymize(rows, k, QUASI, "income", drop_others=True))
+
+
+def partition(rows, k):
+    """What is timed of anonypy: from coded columns to classes."""
+    columns = [quasi_column(rows, rows.find(name), nominal=False) for name in QUASI]
+    return least_time(lambda: mondrian(columns, Requirement(k, None, None, []), quietly))[0]
 
 
 def command(*arguments):
@@ -52,14 +66,25 @@ def beside_anonypy(source, adult, folder):
         whole = command(
             "anonymize", source, "--k", k, "--quasi", quasi, "--sensitive", "income", "--drop-others", "--out", out
         )
-        seconds, ours = mondrian(adult, k)
+        seconds, ours = whole_call(adult, k)
         theirs = json.loads(
             output_of(peers("release"), HERE / "time_anonypy.py", source, quasi, k, out, environment=ONE_THREAD)
         )
         assert theirs["pycanon"] == ours.measures.k >= k
+        alone = partition(adult, k)
         squares = ours.findings.figures["discernibility"]
         verdict = "no more" if squares <= theirs["squares"] and ours.loss <= theirs["loss"] else "more, MISSED"
-        times.append([k, theirs["seconds"], seconds, ratio(theirs["seconds"], seconds, 20), whole])
+        times.append(
+            [
+                k,
+                theirs["seconds"],
+                seconds,
+                ratio(theirs["seconds"], seconds, 20),
+                whole,
+                alone,
+                ratio(theirs["seconds"], alone),
+            ]
+        )
         losses.append(
             [
                 k,
@@ -71,7 +96,11 @@ def beside_anonypy(source, adult, folder):
                 verdict,
             ]
         )
-    table("Mondrian on Adult, CPU seconds", ["k", "anonypy", "naisho", "ratio", "naisho's whole command"], times)
+    table(
+        "Mondrian on Adult, CPU seconds",
+        ["k", "anonypy", "naisho", "ratio", "whole command", "partition alone", "ratio"],
+        times,
+    )
     header = ["k", "k by pycanon", "Σ size², anonypy", "naisho", "lost in %, anonypy", "naisho", "naisho loses"]
     table("Information lost", header, losses)
 
@@ -85,7 +114,7 @@ def growth(adult):
             row = list(rng.choice(adult.rows))
             row[age], row[job] = str(int(row[age]) + rng.randint(-3, 3)), rng.choice(adult.rows)[job]
             rows.append(row)
-        seconds, result = mondrian(replace(adult, rows=rows, lines=list(range(len(rows)))), 10)
+        seconds, result = whole_call(replace(adult, rows=rows, lines=list(range(len(rows)))), 10)
         assert result.measures.k >= 10 and len(result.table) == len(rows)
         results.append([f"{len(rows):,}", seconds, 1e6 * seconds / len(rows)])
     table("Mondrian at k = 10, as the table grows", ["rows", "CPU seconds", "µs per row"], results)

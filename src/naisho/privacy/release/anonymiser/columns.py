@@ -94,6 +94,8 @@ def sensitive_codes(table: Table, at: int, nominal: bool) -> tuple[Ints, bool]:
 
 def _numbers(table: Table, at: int, texts: list[str], known: list[str]) -> list[float] | None:
     """The values as numbers or dates, if they all are."""
+    if not all(any(map(str.isdigit, value)) for value in known):
+        return None
     row_of = dict(zip(texts, range(len(texts)), strict=True))
     rows = [row_of[value] for value in known]
     some = replace(table, rows=[table.rows[row] for row in rows], lines=[table.lines[row] for row in rows])

@@ -21,8 +21,7 @@ def from_links(nodes: int, ends: Ints) -> Matrix:
 
 
 def links(graph: Matrix) -> Ints:
-    ends: Ints = np.array(sparse.triu(graph).nonzero(), np.int64).T
-    return ends
+    return np.asarray(np.transpose(sparse.triu(graph).nonzero()), np.int64)
 
 
 def degrees(graph: Matrix) -> Ints:

@@ -16,9 +16,9 @@ from naisho.privacy.release.recommender.purchases import Purchases
 from naisho.privacy.release.recommender.watching import COUNT, LISTED, SHARE, suspicions
 
 SCORE, LEARNED, CHANCE = "published score", "learned", "chance, by popularity"
-# Suspicions that are weighed in one update: this many for each hidden purchase of an average update, within limits.
-SUSPICIONS = 12
-FEWEST_SUSPICIONS = 1000
+# Suspicions that are weighed in one update: this many for each purchase that the outsider saw in it, and more.
+SUSPICIONS = 60
+FEWEST_SUSPICIONS = 1500
 FOLDS = 3
 
 
@@ -54,7 +54,6 @@ class Outcome:
 def replay(setting: Setting, policy: Policy, rng: np.random.Generator, step: Callable[[], None]) -> Outcome:
     purchases, size = setting.purchases, setting.purchases.catalogue
     bounds, previous = updates(purchases, setting.start, policy), purchases.earlier(1)
-    most = max(FEWEST_SUSPICIONS, SUSPICIONS * len(setting.hidden) // (len(bounds) - 1))
     seen, history = np.flatnonzero(setting.watched & setting.public), purchases.history()
 
     def known(start: int, end: int) -> Any:
@@ -70,7 +69,7 @@ def replay(setting: Setting, policy: Policy, rng: np.random.Generator, step: Cal
         hits += int((before[last] == bought[:, None])[last >= 0].sum())
         recent = known(start, end)
         so_far = so_far + recent
-        users, items, features = suspicions(before, after, so_far, recent, most)
+        users, items, features = suspicions(before, after, so_far, recent, FEWEST_SUSPICIONS + SUSPICIONS * recent.nnz)
         if len(users):
             # A claim to a purchase from before this update is true, but not what is counted. It is left out.
             places = history[users, items]
