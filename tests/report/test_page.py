@@ -135,7 +135,7 @@ def test_a_deployment_shows_what_is_public_and_is_the_same_with_the_hosts_folder
     assert data_of(beside)["rounds"] is None and not any(row[3] or row[4] for row in data_of(beside)["parties"]["rows"])
     text = show(beside).inner_text("main")
     assert "Regret against its bound" in text and "not public" in text
-    assert not re.search("Step by step|By link|information model", text)
+    assert not re.search("Step by step|By link|Information models", text)
     with pytest.raises(InputError, match="public files"):
         naisho.write_report(tmp_path, rounds=[1])
 

@@ -34,7 +34,7 @@ def section(protocol: str, game: Game, rounds: int, realised: Series | None, his
         )
         curves = {FULL: full, PRIVATE: full, PARTIAL: partial}
         lines += [curves[own].model_copy(update={"name": "expected"})] if own else []
-        title = "Expected regret of each information model on this advice"
+        title = "Information models on the same advice"
         charts.append(Chart(title=title, x_label="round", y_label="expected regret", series=[full, partial]))
         rows: list[list[Cell]] = [
             [name + " (this run)" * (name == own), round(line.y[-1], 2), round(bounds[name], 2)]

@@ -133,12 +133,12 @@ function describe(row) {
 function drawRound() {
   const { lanes, others } = data.rounds;
   const names = [...lanes.map(called), ...(others ? [`${count(others)} others`] : [])];
-  const gap = Math.max(84, (find("#diagram").clientWidth - 60) / names.length);
+  const gap = Math.max(96, (find("#diagram").clientWidth - 60) / names.length);
   const width = gap * names.length + 40;
   const x = (name) => gap * ((lanes.includes(name) ? lanes.indexOf(name) : lanes.length) + 0.5);
   rows = rowsOf(round.steps);
   const height = ROW * (rows.length + 0.5);
-  const titles = names.map((name, at) => make("text", { x: gap * (at + 0.5), y: 16, "text-anchor": "middle" }, short(name, Math.floor(gap / 7))));
+  const titles = names.map((name, at) => make("text", { x: gap * (at + 0.5), y: 16, "text-anchor": "middle" }, short(name, Math.floor(gap / 7.5))));
   const lives = names.map((_, at) => make("line", { class: "life", x1: gap * (at + 0.5), x2: gap * (at + 0.5), y2: height }));
   rows.forEach((row, at) => {
     const y = ROW * (at + 0.8);
