@@ -15,7 +15,7 @@ from staging import advice_scenario, command, rows, scenario, simulate
 import naisho
 from naisho.errors import InputError, VerificationError
 from naisho.findings import Chart, Findings, Grid, Series
-from naisho.runner.scenario import bundled, read_scenario
+from naisho.runner.scenario import read_scenario
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\frac$ {{7*7}} 内緒"
 RINGS = """
@@ -220,8 +220,8 @@ def test_bad_input_is_named_and_nothing_is_overwritten(lesson, tmp_path):
         naisho.write_report(tmp_path)
 
 
-@pytest.mark.parametrize("name", bundled())
-def test_every_bundled_scenario_has_a_page_that_works(tmp_path, show, name):
+@pytest.mark.parametrize("name", ["axy", "dp-service", "forecast", "infection", "threshold-key"])
+def test_each_family_of_protocols_has_a_page_that_works(tmp_path, show, name):
     rounds = {"rounds": 3} if isinstance(read_scenario(name)[0].rounds, int) else {}
     result = naisho.run(name, tmp_path, {"key_bits": 512, "insecure": True} | rounds, transport="memory", seed=1)
     page = show(naisho.write_report(result.path))

@@ -1,14 +1,19 @@
 """A sweep's trials are the runs and twins that they claim to be, however and in how many goes they are played."""
 
+import os
+import signal
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from staging import advice_scenario, command, rows, scenario
+from staging import COMMAND, advice_scenario, command, rows, scenario, wait_until
 
 import naisho
 from naisho.errors import InputError, RunError
 from naisho.findings import Findings
+from naisho.runner.scenario import bundled
 from naisho.runner.sweeping import parse_axis
 
 SMALL = {"key_bits": 256, "insecure": True, "rounds": 12}
@@ -144,3 +149,20 @@ def test_the_command_compares_the_information_models_on_real_prices(tmp_path):
     assert full == private < partial and np.all(table["expected_regret"].max() < table["regret_bound"].min())
     assert (tmp_path / "plots" / "expected-regret-in-each-round.png").read_bytes().startswith(b"\x89PNG")
     assert "plaintext twin" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_every_bundled_scenario_can_be_swept_by_its_twin(tmp_path, name):
+    [row] = naisho.sweep(name, tmp_path, seeds=1, mode="twin").rows
+    assert row["mode"] == "plaintext twin" and len(row) > 2
+
+
+def test_ctrl_c_keeps_the_finished_trials_and_leaves_no_worker(tmp_path):
+    arguments = ["sweep", "synthetic", "--mode", "twin", "--seeds", "5000", "--jobs", "2", "--out", tmp_path]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        wait_until(lambda: any(tmp_path.glob("trials/*.json")))
+        os.killpg(process.pid, signal.SIGINT)
+        # Workers hold the same pipe, so it ends only when they have.
+        said = process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and said.splitlines()[-1].startswith("interrupted; any finished trials are kept")
+    assert "Traceback" not in said and "Warning" not in said

@@ -27,6 +27,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.edgecolor": "#8a929c",
     "axes.grid": True,
+    "axes.axisbelow": True,
     "grid.color": "#e8ebef",
     "legend.frameon": False,
 }

@@ -251,7 +251,7 @@ def _phase(record: PublicRecord, number: int) -> str:
 
 
 def _cell(value: Any) -> Cell:
-    return value if isinstance(value, float) and abs(value) < 1e15 else _text(value)
+    return value if isinstance(value, int | float) and abs(value) < 1e15 else _text(value)
 
 
 def _text(value: Any) -> str:

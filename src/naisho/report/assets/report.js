@@ -36,7 +36,8 @@ const LISTED = 100;
 const parties = new Map();
 for (const [name, role, host, output, received, speaker] of data.parties.rows) parties.set(name, { name, role, host, output, received, speaker });
 const pools = new Map(data.parties.pools);
-const called = (name) => (pools.has(name) ? `${name} +${count(pools.get(name) - 1)}` : name);
+// One who plays for all the nodes of a host goes by that host's name.
+const called = (name) => (pools.has(name) ? parties.get(name).host : name);
 let chosen = parties.values().next().value;
 let round = data.rounds?.shown.find((shown) => shown.number > 0) ?? data.rounds?.shown[0];
 
@@ -133,7 +134,7 @@ function describe(row) {
 function drawRound() {
   const { lanes, others } = data.rounds;
   const names = [...lanes.map(called), ...(others ? [`${count(others)} others`] : [])];
-  const gap = Math.max(96, (find("#diagram").clientWidth - 60) / names.length);
+  const gap = Math.max(Math.min(96, 8 * Math.max(...names.map((name) => name.length))), (find("#diagram").clientWidth - 60) / names.length);
   const width = gap * names.length + 40;
   const x = (name) => gap * ((lanes.includes(name) ? lanes.indexOf(name) : lanes.length) + 0.5);
   rows = rowsOf(round.steps);

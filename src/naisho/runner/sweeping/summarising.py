@@ -107,7 +107,7 @@ def findings(name: str, groups: Sequence[Group], overrides: Mapping[str, Any]) -
         notes.append(f"A {TWIN} computes the protocol's result in the clear, with no parties and no encryption.")
     if len(charts) > MAX_CHARTS:
         notes.append(f"Only {MAX_CHARTS} of {len(charts):,} charts are drawn; means.csv and curves.csv hold them all.")
-    table = [[*group.keys.values(), *(_shown(group, figure) for figure in figures)] for group in groups]
+    table = [[*map(str, group.keys.values()), *(_shown(group, figure) for figure in figures)] for group in groups]
     return Findings(
         title=f"Sweep of {name}",
         figures={"trials": seeds * len(groups), "seeds": seeds} | {key: cell(v) for key, v in overrides.items()},
@@ -118,16 +118,19 @@ def findings(name: str, groups: Sequence[Group], overrides: Mapping[str, Any]) -
 
 
 def _by_value(groups: Sequence[Group], figures: list[str]) -> Iterator[Chart]:
-    """Each figure against the first key that takes several numbers. NAME_bound is drawn with NAME."""
+    """Each figure that changes with the first key that takes several numbers. NAME_bound is drawn with NAME."""
     numbers = {key: sorted({v for g in groups if _is_number(v := g.values[key])}) for key in groups[0].values}  # type: ignore[type-var]
     if (axis := next((key for key, values in numbers.items() if len(values) > 1), None)) is None:
         return
     span: list[Any] = numbers[axis]
     for figure in figures:
-        if figure.endswith("_bound") and figure.removesuffix("_bound") in figures:
+        found = _lines(groups, figure, axis, span)
+        if (figure.endswith("_bound") and figure.removesuffix("_bound") in figures) or all(
+            len({*s.y}) == 1 for s in found
+        ):
             continue
         bounds = {line.name: line for line in _lines(groups, f"{figure}_bound", axis, span)}
-        for title, lines in _pages(f"{_words(figure)} by {axis}", _lines(groups, figure, axis, span)):
+        for title, lines in _pages(f"{_words(figure)} by {axis}", found):
             lines += [bounds[s.name].model_copy(update={"name": f"{s.name}: bound"}) for s in lines if s.name in bounds]
             log_x = span[0] > 0 and span[-1] >= 16 * span[0] and span[len(span) // 2] < span[-1] / 2.5
             yield Chart(title=title, x_label=axis, y_label=_words(figure), series=lines, log_x=log_x)
