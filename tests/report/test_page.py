@@ -6,6 +6,7 @@ import re
 import shutil
 import stat
 from collections import Counter
+from contextlib import ExitStack, closing
 
 import pytest
 from consortium import Consortium
@@ -15,7 +16,11 @@ from staging import advice_scenario, command, rows, scenario, simulate
 import naisho
 from naisho.errors import InputError, VerificationError
 from naisho.findings import Chart, Findings, Grid, Series
+from naisho.runner import deployment
 from naisho.runner.scenario import read_scenario
+from naisho.runtime.folder import Folder
+from naisho.runtime.host import Host
+from naisho.runtime.transports.memory import run_in_memory
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\frac$ {{7*7}} 内緒"
 RINGS = """
@@ -158,6 +163,20 @@ def test_a_graph_is_drawn_by_result_with_linked_nodes_together(tmp_path, show, s
     x, y = (50 + graph["x"][47] * 2140, 50 + graph["y"][47] * 1140)
     page.click("canvas", position={"x": x * box["width"] / 2240, "y": y * box["width"] / 2240})
     assert page.inner_text("#party figcaption") == "b7"
+
+
+def test_a_deployed_graph_shows_neither_links_nor_traffic(tmp_path, show):
+    deployment.deploy("infection", tmp_path, {"key_bits": 512, "insecure": True, "params.iterations": 2})
+    with ExitStack() as opened:
+        folders = (tmp_path / "parties").iterdir()
+        run_in_memory(
+            {f.name: opened.enter_context(closing(Host(Folder(f), durable=False))) for f in folders}, lambda: None
+        )
+    path = naisho.write_report(tmp_path)
+    assert data_of(path)["graph"] is None and not any(row[3] or row[4] for row in data_of(path)["parties"]["rows"])
+    assert (
+        not re.search("Messages by round|error rate", text := show(path).inner_text("main")) and "only totals" in text
+    )
 
 
 def test_a_strangers_protocol_is_reported_as_stored_and_not_run(tmp_path):

@@ -160,7 +160,7 @@ def test_every_bundled_scenario_can_be_swept_by_its_twin(tmp_path, name):
 def test_ctrl_c_keeps_the_finished_trials_and_leaves_no_worker(tmp_path):
     arguments = ["sweep", "synthetic", "--mode", "twin", "--seeds", "5000", "--jobs", "2", "--out", tmp_path]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
-        wait_until(lambda: any(tmp_path.glob("trials/*.json")))
+        wait_until(lambda: len(list(tmp_path.glob("trials/*.json"))) > 300)
         os.killpg(process.pid, signal.SIGINT)
         # Workers hold the same pipe, so it ends only when they have.
         said = process.communicate(timeout=60)[1]

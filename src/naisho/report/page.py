@@ -1,6 +1,7 @@
 """One HTML file that needs no network. Users' text reaches it escaped, or as JSON that the script shows as text."""
 
 import re
+import stat
 from base64 import b64encode
 from collections.abc import Callable, Collection, Sequence
 from hashlib import sha256
@@ -45,7 +46,8 @@ def write_report(
         page = page_of(path, rounds, parties, progress)
     elif (path / findings.FILE).is_file():
         found = Findings.load(path)
-        page = Page(found.title, sections=[found.model_copy(update={"title": ""})])
+        private = not path.stat().st_mode & (path / findings.FILE).stat().st_mode & stat.S_IROTH
+        page = Page(found.title, sections=[found.model_copy(update={"title": ""})], private=private)
     else:
         raise InputError(f"{path} is neither a run nor a folder that holds {findings.FILE}")
     target.parent.mkdir(parents=True, exist_ok=True)

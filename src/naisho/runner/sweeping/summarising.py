@@ -107,7 +107,9 @@ def findings(name: str, groups: Sequence[Group], overrides: Mapping[str, Any]) -
         notes.append(f"A {TWIN} computes the protocol's result in the clear, with no parties and no encryption.")
     if len(charts) > MAX_CHARTS:
         notes.append(f"Only {MAX_CHARTS} of {len(charts):,} charts are drawn; means.csv and curves.csv hold them all.")
-    table = [[*map(str, group.keys.values()), *(_shown(group, figure) for figure in figures)] for group in groups]
+    table: list[list[Cell]] = [
+        [*map(str, group.keys.values()), *(_shown(group, figure) for figure in figures)] for group in groups
+    ]
     return Findings(
         title=f"Sweep of {name}",
         figures={"trials": seeds * len(groups), "seeds": seeds} | {key: cell(v) for key, v in overrides.items()},
@@ -178,7 +180,7 @@ def _shown(group: Group, figure: str) -> str | None:
         return None
     _, mean, _, high = group.means[figure]
     shown = f"{mean:,.4g}" if abs(mean) < 1000 else f"{mean:,.0f}"
-    return shown + (f" ± {float(f'{high - mean:.2g}'):,g}" if high is not None and high > mean else "")
+    return shown + (f" ± {float(f'{high - mean:.2g}'):,.10g}" if high is not None and high > mean else "")
 
 
 def _is_number(value: Cell) -> bool:
