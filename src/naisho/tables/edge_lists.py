@@ -35,6 +35,8 @@ def read_edge_list(path: Path, text: str | None, weighted: bool, columns: Sequen
     opening = (text or "")[:1000]
     if text and "{" in opening:
         text = _DICTIONARY.sub(lambda found: "".join(_WEIGHT_ENTRY.findall(found[0])[:1]), text)
+    if text and opening.startswith("```"):
+        text = re.sub(r"(?m)^```\w*", "", text)
     rows = read_rows(path, text, listing=True)
     # Matrix Market's first row is the size of the matrix.
     market = opening.startswith("%%MatrixMarket")
@@ -42,6 +44,10 @@ def read_edge_list(path: Path, text: str | None, weighted: bool, columns: Sequen
     sources, targets = table.texts(source), table.texts(target)
     if "" in sources:
         raise table.error(sources.index(""), source, "is not a node")
+    if weight and "" in targets:
+        for row, (end, cell) in enumerate(zip(targets, table.texts(weight[0]), strict=True)):
+            if cell and not end:
+                raise table.error(row, target, "is not a node, and the row has a weight")
     weights = _weights(table, weight[0]) if weight and weighted else [1.0] * len(table)
     ends = dict.fromkeys(chain.from_iterable(zip(sources, targets, strict=True)))
     links = [link for link in zip(sources, targets, weights, strict=True) if link[1]]
@@ -71,7 +77,7 @@ def _unnamed(path: Path, rows: list[Row], decimal: str | None) -> tuple[Table, l
         raise InputError(f"{path.name} has {len(table.header)} columns, and is not a list of links; if it is, {advice}")
     if not any(table.texts(1)):
         raise InputError(f"{path.name} has no row with two nodes")
-    if above:
+    if above and len(rows[above - 1][1]) >= len(table.header):
         # A header of the owner's own words: only a column that is called a weight is one.
         header = list(map(name_key, rows[above - 1][1]))[: len(table.header)]
         return table, [0, 1, *(header.index(name) for name in WEIGHT_NAMES if name in header[2:])]

@@ -142,6 +142,12 @@ def test_spellings_of_one_value_are_not_diversity():
     assert set(result.table.texts(0)) == {"[1, 2]"}
 
 
+def test_a_quasi_identifier_gets_its_usual_spelling_unless_it_is_a_code():
+    table = {"x": ["male", "MALE", "male", "f", "f"]}
+    assert anonymize(table, 2, "x").table.texts(0) == ["f", "f", "male", "male", "male"]
+    assert "{MALE, male}" in anonymize(table, 2, "x", nominal="x").table.texts(0)
+
+
 def test_hierarchies_are_read_as_arx_names_and_writes_them(tmp_path):
     (tmp_path / "study_hierarchy_Job.csv").write_text("A;vowel;*\ne;vowel;*\nb;other;*\n;other;*\n")
     result = anonymize({"job": ["a", "e", "b", None]}, 2, "job", method="optimal", hierarchies=tmp_path)

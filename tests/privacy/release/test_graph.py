@@ -51,6 +51,13 @@ def test_a_round_of_the_published_score_follows_its_definition(monkeypatch):
     assert {u: v for u, v in enumerate(found.tolist()) if v >= 0} == seeds | expected
 
 
+def test_a_huge_hub_is_no_witness():
+    star, same = matrix(nx.star_graph(3000)), np.arange(3001)
+    pair, seen = networks.Pair(star, star, same, np.where(same < 2, same, -1)), []
+    matching.propagate(pair, lambda evidence: seen.append(evidence) or matching.published_score(0.1)(evidence))
+    assert seen[0].matched[0].tolist() == [1]
+
+
 def test_the_learned_matcher_never_looks_at_the_truth():
     rng = np.random.default_rng(0)
     lesson, pair = (networks.sampled(matrix(FRIENDS), 0.7, 1, 20, rng) for _ in range(2))

@@ -1,5 +1,6 @@
 """Columns as small integers, and how a set of their values is written down."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ import numpy as np
 from naisho.errors import InputError
 from naisho.privacy.release.arrays import Floats, Ints, encode
 from naisho.tables import Table, label_key
+from naisho.tables.cells import name_key
 
 # An empty cell would be dropped by many programs that group rows.
 BLANK = "(blank)"
@@ -74,13 +76,23 @@ def quasi_column(table: Table, at: int, nominal: bool) -> Column:
     known = [value for value in values if value.lower() not in MISSING]
     numbers = None if nominal or not known else _numbers(table, at, texts, known)
     if numbers is None:
-        return Column(table.header[at], encode(texts, {value: code for code, value in enumerate(values)}), values)
+        spelling = dict(zip(values, values, strict=True)) if nominal else usual_spellings(texts)
+        code_of = {value: code for code, value in enumerate(sorted(set(spelling.values())))}
+        return Column(table.header[at], encode(texts, {v: code_of[spelling[v]] for v in values}), list(code_of))
     # "7" and "7.0" are one value, with one spelling.
     distinct, first, codes = np.unique(numbers, return_index=True, return_inverse=True)
     missing = [value for value in values if value.lower() in MISSING]
     code_of = dict(zip(known, codes.tolist(), strict=True)) | {v: len(distinct) + n for n, v in enumerate(missing)}
     positions = (distinct / 2 - distinct[0] / 2) / ((distinct[-1] / 2 - distinct[0] / 2) or 1)
     return Column(table.header[at], encode(texts, code_of), [known[n] for n in first] + missing, positions)
+
+
+def usual_spellings(texts: Sequence[str]) -> dict[str, str]:
+    """For each text, the commonest of those that differ from it only in letter case, spacing or Unicode form."""
+    keys = {text: name_key(text) for text in set(texts)}
+    counts = Counter(texts if len(set(keys.values())) < len(keys) else ())
+    usual = {keys[text]: text for text in sorted(keys, key=lambda text: (counts[text], text))}
+    return {text: usual[key] for text, key in keys.items()}
 
 
 def sensitive_codes(table: Table, at: int, nominal: bool) -> tuple[Ints, bool]:

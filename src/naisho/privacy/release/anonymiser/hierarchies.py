@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from naisho.errors import InputError
-from naisho.privacy.release.anonymiser.columns import Column, Level
+from naisho.privacy.release.anonymiser.columns import Column, Level, usual_spellings
 from naisho.privacy.release.arrays import encode
 from naisho.tables import Table, label_key, read_table
 from naisho.tables.cells import name_key
@@ -47,7 +45,7 @@ def tree_column(table: Table, at: int, hierarchy: Hierarchy | None) -> Column:
     for labels in [*zip(*used, strict=True), *[("*",) * len(used)] * (len({path[-1] for path in used}) > 1)]:
         node_of = {label: node for node, label in enumerate(dict.fromkeys(labels))}
         levels.append(Level(encode(labels, node_of), list(node_of)))
-    code_of = dict(zip(used, np.arange(len(used)).tolist(), strict=True))
+    code_of = dict(zip(used, range(len(used)), strict=True))
     codes = encode(texts, {value: code_of[path] for value, path in path_of.items()})
     return Column(table.header[at], codes, levels[0].labels, levels=levels)
 
@@ -60,6 +58,8 @@ def _paths(hierarchy: Hierarchy, column: str) -> tuple[str, list[tuple[str, ...]
         name, paths = f'the hierarchy of "{column}"', [tuple(map(str, path)) for path in hierarchy]
     if len({len(path) for path in paths}) != 1 or not paths[0]:
         raise InputError(f"{name} needs rows of one length")
+    values, *levels = zip(*paths, strict=True)
+    paths = list(zip(values, *(map(usual_spellings(labels).__getitem__, labels) for labels in levels), strict=True))
     _check_tree(name, [(path[0], " > ".join(path[1:])) for path in paths])
     return name, paths
 

@@ -19,4 +19,4 @@ def assign_roles(table: Table, names: Mapping[str, Sequence[str]], drop_others: 
             f"{table.name} has columns with no role: {', '.join(forgotten[:30])}; name each in --quasi, --sensitive, "
             "--keep or --drop, or say --drop-others"
         )
-    return {role: [at for at in sorted(role_of) if role_of[at] == role] for role in names}
+    return {role: [at for at in role_of if role_of[at] == role] for role in names}

@@ -52,10 +52,9 @@ def _one_to_one(nodes: Ints, others: Ints, chances: Floats) -> tuple[Ints, Ints,
 def _describe(evidence: Evidence) -> tuple[Ints, Ints, Floats]:
     """The likeliest pairs, each with features that say nothing of which graph or account it belongs to."""
     pair, (nodes, others), (left, right) = evidence.pair, evidence.nodes, evidence.witnesses
-    matched = np.flatnonzero(evidence.partners >= 0)
     first, second = degrees(pair.first), degrees(pair.second)
     # A witness with few neighbours says more.
-    worth = 1 / np.log(2 + np.sqrt(first[matched] * second[evidence.partners[matched]]))
+    worth = 1 / np.log(2 + np.sqrt(first[evidence.matched[0]] * second[evidence.matched[1]]))
     own, their = first[nodes], second[others]
     own_mass, their_mass = left @ worth, right @ worth
     own_norm, their_norm = (

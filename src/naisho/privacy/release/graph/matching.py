@@ -16,6 +16,8 @@ MAX_ROUNDS = 40
 BLOCK = 2_000_000
 # Where a round that judges every node again has more terms than this, only one in four does so.
 CHEAP_ROUND = 5_000_000
+# A hub that would vouch for more pairs than this says almost nothing, and is no witness.
+WIDEST_WITNESS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Evidence:
     """The nodes in question on each side, and for each the matched pairs of which it neighbours one half."""
 
     pair: Pair
-    partners: Ints
+    matched: tuple[Ints, Ints]
     nodes: tuple[Ints, Ints]
     witnesses: tuple[Matrix, Matrix]
 
@@ -49,12 +51,13 @@ def propagate(pair: Pair, judge: Judge, start: Matching | None = None, rounds: i
     settled = False
     for turn in range(rounds):
         matched = np.flatnonzero(partners >= 0)
-        cheap = degrees(pair.first)[matched] @ degrees(pair.second)[partners[matched]] <= CHEAP_ROUND
+        terms = degrees(pair.first)[matched] * degrees(pair.second)[partners[matched]]
+        matched, cheap = matched[terms <= WIDEST_WITNESS], terms.sum() <= CHEAP_ROUND
         again = cheap or settled or turn % 4 == 0 or turn == rounds - 1
         fixed = pair.seeds if again else partners
         free = np.flatnonzero(fixed < 0), np.setdiff1d(np.arange(pair.second.shape[0]), fixed)
         witnesses = pair.first[free[0]][:, matched], pair.second[free[1]][:, partners[matched]]
-        nodes, found, sure = judge(Evidence(pair, partners, free, witnesses))
+        nodes, found, sure = judge(Evidence(pair, (matched, partners[matched]), free, witnesses))
         earlier, partners = partners, fixed.copy()
         partners[nodes], confidence[nodes] = found, sure
         if again and settled:

@@ -25,7 +25,7 @@ def links(graph: Matrix) -> Ints:
 
 
 def degrees(graph: Matrix) -> Ints:
-    return np.diff(graph.indptr).astype(np.int64)
+    return np.asarray(np.diff(graph.indptr), np.int64)
 
 
 def neighbours(graph: Matrix, node: int) -> Ints:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
@@ -15,7 +14,7 @@ from naisho.privacy.release.audit import Audit, Progress, Rows, percent, quietly
 from naisho.privacy.release.claims import HEADLINE, LOWER_BOUND, Claims, Trial, defence_results, yield_chart, yield_grid
 from naisho.privacy.release.recommender import lists
 from naisho.privacy.release.recommender.lists import PRIVATE_RELEASES, REACH, Policy
-from naisho.privacy.release.recommender.purchases import Purchases, duration, read_purchases, spelled
+from naisho.privacy.release.recommender.purchases import DAY, Purchases, duration, read_purchases, spelled
 from naisho.privacy.release.recommender.replay import FOLDS, LEARNED, SCORE, Outcome, Setting, replay
 
 MAX_ITEMS = 10_000
@@ -94,7 +93,7 @@ def audit_recommender(
     figures: dict[str, Cell] = {
         "users": len(purchases.names),
         "items in the catalogue": purchases.catalogue,
-        "replayed from": datetime.fromtimestamp(purchases.seconds[setting.start], UTC).date().isoformat(),
+        "days replayed": round(float(purchases.seconds[-1] - purchases.seconds[start]) / DAY, 1),
         "updates": plain.updates,
         "users watched": len(watched),
         "their hidden purchases": len(setting.hidden),
