@@ -17,14 +17,16 @@ async def main(bits, own, *others):
     for port in others:
         pool.add_http_client(f"party {port}", "127.0.0.1", port)
     # Every party is listening before the clock starts.
+    await asyncio.sleep(2)
     await pool.broadcast(True, "ready")
-    await pool.recv_all("ready")
+    await pool.recv_all(msg_id="ready")
     start = time.perf_counter()
     scheme = await DistributedPaillier.from_security_parameter(pool, corruption_threshold=1, key_length=bits)
     seconds = time.perf_counter() - start
     if scheme.public_key.n.bit_length() < bits - 2:
         sys.exit("TNO gave too short a key")
     print(seconds, flush=True)
+    await asyncio.sleep(1)
     await pool.shutdown()
 
 
