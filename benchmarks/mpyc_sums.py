@@ -20,7 +20,11 @@ async def main(statistic, length, bound):
         start = time.perf_counter()
         own = tables[mpc.pid, :1] if statistic == "sum" else tables[mpc.pid]
         # Its division is accurate only for a divisor near 1.
-        sums = sum(mpc.input(secure.array(own / 2 ** (bits - 1), integral=False) if statistic == "ratio" else secure.array(own)))
+        sums = sum(
+            mpc.input(
+                secure.array(own / 2 ** (bits - 1), integral=False) if statistic == "ratio" else secure.array(own)
+            )
+        )
         rule = {"sum": lambda a, b: a, "product": np.multiply, "comparison": np.greater, "ratio": np.divide}[statistic]
         found = await mpc.output(rule(sums[0], sums[-1]))
         times.append(time.perf_counter() - start)

@@ -1,9 +1,13 @@
 """Arithmetic on the vector kernel: compiling it, and calling it on rows of a numpy array."""
 
+import mmap
+import re
+import sys
 import time
 from collections.abc import Callable, Sequence
-from ctypes import CFUNCTYPE, addressof, c_char, c_uint64
+from ctypes import CDLL, CFUNCTYPE, addressof, c_char, c_uint64
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,7 +46,20 @@ def compiled(limbs: int, ifma: bool) -> tuple[dict[str, Callable[..., None]], An
     )
     engine = binding.create_mcjit_compiler(binding.parse_assembly(kernel.emit(limbs, ifma)), machine)
     engine.finalize_object()
+    _unmap_compiler()
     return {n: CFUNCTYPE(None, *[c_uint64] * k)(engine.get_function_address(n)) for n, k in _ARGUMENTS.items()}, engine
+
+
+def _unmap_compiler() -> None:
+    """Compiling pages in 60 MB of LLVM that are of no further use. They are read again if they are needed."""
+    if sys.platform == "linux":
+        # Only mappings with no page of their own, which are the same as the file.
+        pattern = r"^(\w+)-(\w+) r.*libllvmlite.*\n(?:[A-Z].*\n)*?Anonymous: +(\d+) kB"
+        for start, stop, own in re.findall(pattern, Path("/proc/self/smaps").read_text(), re.MULTILINE):
+            if own == "0":
+                CDLL(None).madvise(
+                    c_uint64(int(start, 16)), c_uint64(int(stop, 16) - int(start, 16)), mmap.MADV_DONTNEED
+                )
 
 
 def _address(array: Any) -> int:
