@@ -6,6 +6,7 @@ from __future__ import annotations
 import csv
 from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -95,6 +96,8 @@ def anonymize(
     check_unused(report)
     if report is not None and out.resolve().is_relative_to(report.resolve()):
         raise InputError("the findings are private and the table is to be published, so give them different folders")
+    # Most tables are done before a bar could be read.
+    slow = monotonic() + 3
     with console.progress("anonymising") as progress:
         result = release.anonymize(
             table,
@@ -113,7 +116,7 @@ def anonymize(
             decimal=decimal,
             curve=report is not None,
             out=out,
-            progress=progress,
+            progress=lambda done, total: progress(done, total) if monotonic() > slow else None,
         )
     _conclude(Audit(result.findings), report)
     console.say(f"Wrote {out}, after reading it back and checking it.")

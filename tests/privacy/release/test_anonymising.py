@@ -179,6 +179,12 @@ def test_a_bad_request_is_named_and_nothing_is_written(tmp_path, options, messag
     assert not any(tmp_path.iterdir())
 
 
+def test_a_stray_quote_does_not_publish_the_rows_after_it(tmp_path):
+    (tmp_path / "t.csv").write_text('name,age,ill\nAnn,30,flu\nBo,31,"cold\nCy,32,gout\n')
+    with pytest.raises(InputError, match="is a closing quote missing"):
+        anonymize(tmp_path / "t.csv", 2, "age", "ill", drop="name")
+
+
 def test_a_faulty_algorithm_is_caught_before_anything_is_written(tmp_path, monkeypatch):
     real = anonymising.mondrian
     monkeypatch.setattr(anonymising, "mondrian", lambda c, r, p: real(c, anonymising.replace(r, k=2), p))
