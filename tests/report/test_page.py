@@ -24,7 +24,7 @@ from naisho.runtime.transports.memory import run_in_memory
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\frac$ {{7*7}} 内緒"
 RINGS = """
-from naisho.runtime import Cast, Model, Protocol, Role
+from naisho.runtime import Cast, Model, Protocol, Role, Score
 class Params(Model):
     size: int
     scores: bool = False
@@ -181,11 +181,15 @@ def test_a_deployed_graph_shows_neither_links_nor_traffic(tmp_path, show):
 
 def test_a_strangers_protocol_is_reported_as_stored_and_not_run(tmp_path):
     path = scenario(tmp_path, "rings.py", params={"size": 6})
-    (path.parent / "rings.py").write_text(RINGS + f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    (path.parent / "rings.py").write_text(
+        RINGS.replace("twin=", "score=lambda *_: Score({'girth': 3}), twin=")
+        + f"open({str(tmp_path / 'ran')!r}, 'w').close()"
+    )
     result = simulate(path)
     (tmp_path / "ran").unlink()
     assert command("report", result.path, env=os.environ | {"XDG_STATE_HOME": str(tmp_path)}).returncode == 0
-    assert "naisho trust" in (result.path / "report.html").read_text() and not (tmp_path / "ran").exists()
+    text = (result.path / "report.html").read_text()
+    assert "naisho trust" in text and "<dt>girth</dt><dd>3</dd>" in text and not (tmp_path / "ran").exists()
 
 
 def test_findings_are_drawn_with_their_bands_and_text_stays_text(tmp_path, show):

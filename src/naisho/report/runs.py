@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from pydantic import ConfigDict
 from rich import filesize
 
 from naisho.errors import InputError
@@ -26,7 +27,8 @@ from naisho.runner.observing import Observation
 from naisho.runner.record import PublicRecord
 from naisho.runner.verification import Evidence, check_transcript
 from naisho.runner.walkthrough import describe
-from naisho.runtime import History, Protocol, Score
+from naisho.runtime import History, Model, Protocol, Score
+from naisho.runtime.folder import read_model
 from naisho.runtime.journal import Reader
 from naisho.runtime.protocol import protocol_of
 
@@ -45,6 +47,13 @@ class Page:
     private: bool = False
 
 
+class Summary(Model):
+    """The part of summary.json that only the protocol's code could work out again."""
+
+    model_config = ConfigDict(extra="ignore")
+    result: dict[str, Any]
+
+
 def page_of(path: Path, rounds: Collection[int], parties: Sequence[str], progress: Progress | None) -> Page:
     record = PublicRecord(path)
     plan, seen, history, protocol = record.plan, None, None, None
@@ -53,7 +62,7 @@ def page_of(path: Path, rounds: Collection[int], parties: Sequence[str], progres
         protocol = protocol_of(plan)
         page.lead = protocol.summary
     except InputError as obstacle:
-        page.warnings.append(f"Shown as stored, without results or who learns what: {obstacle}.")
+        page.warnings.append(f"Shown as stored, and not run again: {obstacle}.")
     journals = (path / "parties" / host / "journal" for host in plan.hosts)
     if plan.simulation and all(journal.exists() and not Reader(journal).gap for journal in journals):
         seen, page.private = observing.observe(Evidence(path, None), record, rounds, parties, progress), True
@@ -63,11 +72,12 @@ def page_of(path: Path, rounds: Collection[int], parties: Sequence[str], progres
         raise InputError("rounds and parties are shown from a simulation's journals, and these are public files")
     settings = protocol.settings.model_validate(plan.settings) if protocol else None
     whole = history if record.end and record.rounds_played else None
-    score = (
-        protocol.score(settings, whole)
-        if protocol and whole
-        else Score(record.rounds[-1].figures if record.end else {})
-    )
+    if protocol and whole:
+        score = protocol.score(settings, whole)
+    elif seen and (path / "summary.json").exists():
+        score = Score(read_model(path / "summary.json", Summary).result)
+    else:
+        score = Score(record.rounds[-1].figures if record.end else {})
     lines = _lines(record, score)
     page.sections.append(_overview(record, score, seen is not None))
     if isinstance(settings, Game) and record.rounds_played:
