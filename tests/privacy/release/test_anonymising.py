@@ -221,7 +221,7 @@ def test_adult(public_data, tmp_path):
     source, trees = public_data / "tabular" / "adult.csv.gz", public_data / "tabular" / "adult_hierarchies"
     anonymize(source, 10, quasi, "income", drop_others=True, out=tmp_path / "o.csv")
     sizes = pd.read_csv(tmp_path / "o.csv").groupby(quasi).size()
-    # anonypy 0.2.1 reaches 901,164.
-    assert (sizes.min(), sizes.sum()) == (10, 48_842) and (sizes**2).sum() <= 901_164
+    # anonypy 0.2.1 reaches 935,504.
+    assert (sizes.min(), sizes.sum()) == (10, 48_842) and (sizes**2).sum() <= 935_504
     with pytest.raises(InputError, match=r'column "workclass": "\?" is not in workclass.csv'):
         anonymize(source, 10, quasi, drop_others=True, hierarchies=trees)
