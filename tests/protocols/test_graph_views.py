@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields, is_dataclass
+from itertools import pairwise
 
 import networkx as nx
 import pytest
@@ -10,10 +11,12 @@ from scipy.stats import kstest
 from staging import graph_scenario, simulate, view
 
 import naisho
+from naisho.errors import RunError
 from naisho.paillier import Ciphertext, Packed, Shares
 from naisho.protocols.graphs import office, routes
 from naisho.randomness import Random
 from naisho.runtime.conductor import Conductor
+from naisho.runtime.stage import Stage
 
 SHARED = [("a", "b", 2), ("c", "a", 3)]
 GRAPHS = [
@@ -170,3 +173,20 @@ def test_a_failure_names_no_neighbour_to_the_runner(tmp_path):
         assert group.processes["c"].wait(120) and group.processes["runner"].wait(120)
         assert "Is a directory" in group.log("c")
         assert "c failed in round" in group.log("runner") and "directory" not in group.log("runner")
+
+
+@pytest.mark.parametrize("protocol", SHORT)
+def test_a_host_that_lags_holds_up_near_and_far_alike(tmp_path, monkeypatch, protocol):
+    """On the path a – b – c – d – e, a stops before it sends anything in round 2."""
+    links, stages, play = [(*pair, 1) for u, v in pairwise("abcde") for pair in ((u, v), (v, u))], {}, Stage.play
+
+    def lagging(stage, now, granted, closing):
+        stages.update(dict.fromkeys(stage.drivers, stage))
+        play(stage, now, min(granted, 1) if "a" in stage.drivers else granted, closing)
+
+    monkeypatch.setattr(Stage, "play", lagging)
+    with pytest.raises(RunError, match="deadlock"):
+        simulate(described(tmp_path, links, protocol))
+    assert [stages[name].round for name in "bcde"] == [2] * 4
+    # Nor does the trustee who keeps them in step see a difference.
+    assert {sender for _, sender, *_ in stages["trustee-1"].mailroom._inbox[2]} - {"trustee-2"} == set("bcde")

@@ -7,6 +7,7 @@ from staging import command, graph_scenario, results, rows, scenario, simulate, 
 import naisho
 from naisho.errors import InputError, RunError
 from naisho.protocols.graphs import network
+from naisho.runner import planning
 from naisho.tables import read_graph
 
 MODELS = [{"model": "weight-aware"}, {"model": "link-aware"}, {"model": "link-unaware", "max_degree": 9}]
@@ -141,10 +142,7 @@ def test_deployed_each_organisation_brings_its_own_links_and_a_host_may_crash(tm
     path = scenario(tmp_path, "pagerank", hosts=hosts, data={"nodes": list(graph), "directed": True})
     with Consortium(tmp_path, path) as group:
         (tmp_path / "own.txt").write_text("0 nobody 1\n")
-        assert (
-            'a link to "nobody", which is no node'
-            in command("submit", group / "east", "--table", tmp_path / "own.txt").stderr
-        )
+        assert '"nobody", which is no node' in command("submit", group / "east", "--table", tmp_path / "own.txt").stderr
         for host in hosts:
             own = graph.edges(group.agreement.plan.hosts[host], data="weight")
             (tmp_path / "own.txt").write_text("".join("{} {} {}\n".format(*link) for link in own))
@@ -180,3 +178,50 @@ def test_labels_on_real_graphs(tmp_path, public_data, name, worst):
         scenario(tmp_path, "label-propagation", key_bits=512, hosts=2, data=data, params={"epsilon": "off"})
     )
     assert result.result["equals_twin"] and result.result["error_rate"] < worst
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("id,label\nAnn,sick\n2.0,NA\n", {"ann": "sick", "2": None}),
+        ("ID;Age;Label\nann;40;sick\n", {"ann": "sick", "2": None}),
+        ("id,age,diagnosis\nann,40,sick\n", 'needs a header with "id" and "label"'),
+        ("name,diagnosis\nann,sick\n", 'if this row is a header, write it as "id,label"'),
+        ("id\n2\n", "gives no node a label"),
+        ("ann sick\nann well\n", "is listed with another label above"),
+    ],
+)
+def test_labels_as_people_save_them(tmp_path, text, outcome):
+    path = graph_scenario(tmp_path, "label-propagation", nx.Graph([("ann", "2")]), 1, {"ann": ""}, epsilon="off")
+    (path.parent / "labels.csv").write_text(text)
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            naisho.check(path)
+    else:
+        assert {name: given[0]["label"] for name, given in planning.draft(path).cast.inputs.items()} == outcome
+
+
+def test_an_owner_cannot_store_what_would_be_misread(tmp_path):
+    params = {"epsilon": "off", "classes": ["sick", "well"], "iterations": 2}
+    with Consortium(
+        tmp_path, scenario(tmp_path, "label-propagation", data={"nodes": ["1", "2"]}, params=params)
+    ) as group:
+        files = {
+            "none": "source,target\n",
+            "typo": "1,2\n02,1\n",
+            "link": "1,2\n",
+            "blank": "id,label\n",
+            "sick": "2,sick\n",
+        }
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        with pytest.raises(InputError, match='"02", which is no node'):
+            naisho.submit_table(group / "1", tmp_path / "typo", tmp_path / "blank")
+        with pytest.raises(InputError, match='unknown key "lable"'):
+            naisho.submit(group / "1", 0, {"links": {}, "lable": "sick"})
+        with pytest.raises(InputError, match="is for round 0"):
+            naisho.submit(group / "1", 1, {"links": {}})
+        naisho.submit_table(group / "1", tmp_path / "link", tmp_path / "blank")
+        naisho.submit_table(group / "2", tmp_path / "none", tmp_path / "sick")
+        group.in_memory()
+        assert group.outputs("1", "class") == {3: "sick"}

@@ -43,7 +43,7 @@ def test_results_equal_plain_arithmetic(tmp_path, statistic, members):
         ("sum", {}, [-0.25]),
         ("product", {}, [-0.875]),
         ("comparison", {"bound": 10**30}, [False]),
-        ("ratio", {"min_denominator": 1, "digits": 2, "bound": 10**30}, [-0.07]),
+        ("ratio", {"min_denominator": 1, "digits": 0, "bound": 10**30}, [0]),
     ],
 )
 def test_fixed_point_and_very_wide_values(tmp_path, statistic, params, answer):
@@ -56,7 +56,8 @@ def test_fixed_point_and_very_wide_values(tmp_path, statistic, params, answer):
 @pytest.mark.parametrize(
     ("statistic", "row", "params", "message"),
     [
-        ("ratio", (1, 500), {"min_denominator": 999, "digits": 3}, "a ratio to 1/1,000 could give both sums away"),
+        ("ratio", (1, 500), {"min_denominator": 999, "digits": 3}, "a ratio to 3 places could give both sums away"),
+        ("ratio", (1, 500), {"min_denominator": 999, "decimals": 6}, "could give both sums away"),
         ("ratio", (1, 500), {}, "needs params.min_denominator"),
         ("sum", (101, 0), {"bound": 100}, r'm0.csv, row 2, column "x": "101" is beyond params.bound'),
         ("sum", (0.5, 0), {}, "is not a whole number; params.decimals"),
@@ -116,3 +117,10 @@ def test_deployed_each_member_brings_its_own_table(tmp_path):
         assert group.outputs("b", "ratio") == {1: '{"Nara": 0.022, "Uji": 0.002}'}
         assert "0.022" not in "".join(path.read_text() for path in (group / "runner" / "public").iterdir())
         naisho.replay(tmp_path)
+
+
+def test_a_table_keeps_every_digit_and_its_total_row_is_not_counted(tmp_path):
+    path = sums_scenario(tmp_path, "sum", [[(0, 0)], [(-(2**53), 0)]], bound=10**18)
+    path.write_text(path.read_text().replace(', "length" = 1', ""))
+    (path.parent / "m0.csv").write_text(f"branch,x\nNara,{2**53}\nUji,1\nTotal,{2**53 + 1}\n")
+    assert simulate(path).result["sum"] == 1

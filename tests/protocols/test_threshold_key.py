@@ -95,6 +95,8 @@ def test_a_later_run_uses_the_same_key_even_without_one_trustee(tmp_path):
     naisho.replay(later.path)
     with pytest.raises(InputError, match="a deployment cannot follow a simulation"):
         agreeing.propose(tally(tmp_path), [], follows=first.path)
+    with pytest.raises(InputError, match="the earlier run's key has key_bits = 256"):
+        naisho.check(tally(tmp_path, follows=str(first.path), key_bits=512))
     with pytest.raises(InputError, match="stranger was no trustee in the earlier run"):
         naisho.check(tally(tmp_path, follows=str(first.path), params={"trustees": ["trustee-1", "stranger"]}))
 
@@ -117,6 +119,8 @@ def test_a_dealt_key_is_for_simulations_only(tmp_path):
     result = simulate(path)
     assert result.outputs["bob"] == SUMS and shares_of(result)[0].public.sharing.dealt
     assert "DEALT" in str(naisho.check(path).learns)
+    later = tally(tmp_path, follows=str(result.path), params={"trustees": ["a", "b"]})
+    assert "DEALT" in str(naisho.check(later).learns)
     refused = command("deploy", path, "--out", tmp_path / "out")
     assert refused.returncode == 2 and "for simulations only" in refused.stderr
 

@@ -41,3 +41,11 @@ def test_an_unfinished_simulation_is_not_pruned(run):
     (run / "outputs.csv").unlink()
     with pytest.raises(InputError, match="finish it first"):
         naisho.prune(run)
+
+
+def test_a_journal_is_kept_while_it_is_the_only_copy_of_a_result(run):
+    (run / "parties" / "learner" / "output.csv").write_text("round\n")
+    journal = (run / "parties" / "learner" / "journal").read_bytes()
+    with pytest.raises(InputError, match="has lost rows"):
+        naisho.prune(run)
+    assert (run / "parties" / "learner" / "journal").read_bytes() == journal

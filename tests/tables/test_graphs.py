@@ -79,7 +79,7 @@ def test_a_negative_weight_is_refused_by_its_line_unless_weights_are_ignored(tmp
         ("g.csv", "0,1,0,0,1\n1,0,1,0,0\n", "is not a list of links"),
         ("g.csv", "source,target\n1,2\n,3\n", 'row 3, column "source": an empty cell is not a node'),
         ("g.csv", "1,2,3\n2,3,much\n", 'row 2, column "3": "much" is not a number'),
-        ("g.csv", "from,to,weight\na,b,3\nTotal,,3\n", 'row 3, column "to": an empty cell is not a node'),
+        ("g.csv", "from,to,weight\na,b,3\nTotal,,4\n", 'row 3, column "to": an empty cell is not a node'),
         ("g.txt", "# nothing\n", "is empty"),
         ("g.net", "*Vertices 2\n*Arcs\n1 3\n", 'line 3: "3" is not one of the 2 vertices'),
         ("g.net", "*Vertices 99999999999\n", "at most 5,000,000"),

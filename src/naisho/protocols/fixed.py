@@ -40,7 +40,7 @@ class Fixed(Model):
         return round(units)
 
     def column(self, table: Table, column: int) -> list[int]:
-        numbers, known = table.numbers(column), {}
+        numbers, known = table.numerals(column), {}
         for row, number in enumerate(numbers):
             if number not in known:
                 try:

@@ -59,11 +59,12 @@ class _Desk:
         return self.role.accept(self.settings, value) if self.role.accept else value
 
     def store(self, values: ByRound) -> int:
-        # A role that reads files may need them in the set-up.
-        first, last = 0 if self.role.read else 1, self._plan.rounds
+        first, last = (0, 0) if self.role.input_once else (1, self._plan.rounds)
         for number in {number for by_round in values.values() for number in by_round}:
+            if number and not first:
+                raise InputError(f"the one input of {self.parties[0]} is for round 0")
             if not first <= number <= (last or 10**9):
-                raise InputError(f"there is no round {number}; they go from {first} to {last or 'the stop'}")
+                raise InputError(f"there is no round {number}; they go from 1 to {last or 'the stop'}")
         with closing(Inputs(self._folder / "inputs.db")) as inputs:
             new = any(inputs.get(party, number) is None for party in values for number in values[party])
             if new and (self._folder / "receipt.json").exists():
@@ -95,6 +96,8 @@ def submit_table(
     """
     desk, files = _Desk(folder, party), list(map(Path, paths))
     if desk.role.read:
+        if column or first != 1:
+            raise InputError("the agreement says how this table is read, so it takes no column and no round")
         return desk.store(desk.role.read(desk.settings, desk.parties, files, decimal))
     if len(files) != 1:
         raise InputError(f"{desk.party} takes one table")

@@ -51,7 +51,9 @@ def draft(
     follows = follows or (path.parent / scenario.follows if scenario.follows else None)
     before = PublicRecord(follows) if follows else None
     earlier = succession.predecessor(before, protocol, simulation) if before else None
-    cast = protocol.cast(Request(data, params, path.parent, rounds, scenario.key_bits, earlier))
+    cast = protocol.cast(
+        Request(data, params, path.parent, rounds, scenario.key_bits, earlier, before.plan if before else None)
+    )
     if rounds not in (None, cast.rounds):
         raise InputError(f"{path.name}: rounds is {rounds}, and {scenario.protocol} plays {cast.rounds} here")
     hosts = _hosts(scenario, protocol, cast.roles)

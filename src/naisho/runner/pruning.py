@@ -1,5 +1,6 @@
 """Cutting journals down to their last checkpoint. What came before can then no longer be replayed."""
 
+import os
 from os import PathLike
 from pathlib import Path
 
@@ -30,6 +31,11 @@ def _prune(folder: Folder) -> int:
         if not (folder / BOOKMARK).exists():
             return 0
         mark, size = read_model(folder / BOOKMARK, Bookmark), path.stat().st_size
+        results = folder / "output.csv"
+        if not results.exists() or results.stat().st_size < mark.output_offset:
+            raise InputError(f"{results} has lost rows, which only the whole journal holds; nothing of it was pruned")
+        with results.open("rb") as output:
+            os.fsync(output.fileno())
         content = journal.pruned(path, mark.position, mark.round, mark.output_offset)
         # The bookmark points into the old file. Without it, a restart begins where either file does.
         (folder / BOOKMARK).unlink()

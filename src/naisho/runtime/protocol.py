@@ -43,6 +43,8 @@ class Role:
     apart: bool = False
     # One coroutine plays all of a host's parties in this role, under the name of the first. See `Party.members`.
     pooled: bool = False
+    # Its only input is for the set-up, round 0.
+    input_once: bool = False
     # Makes inputs from an owner's own files: (settings, its parties, the files, a decimal mark) → their inputs.
     read: Callable[[Any, Sequence[str], Sequence[Path], str | None], ByRound] | None = None
 
@@ -57,6 +59,8 @@ class Request:
     rounds: int | None
     key_bits: int
     follows: Predecessor | None = None
+    # The plan of that run.
+    earlier: Plan | None = None
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,15 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from dateutil import parser
 
+# How programs and people write an empty cell, as `label_key` gives it.
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?"})
+
+_TOTALS = {"total", "totals", "grand total", "sum", "合計"}
 _DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥"))
 _NUMBERS = {
     mark: re.compile(
@@ -35,18 +39,35 @@ def label_key(value: object) -> str:
 
 def number(text: str, mark: str) -> float | None:
     """The finite number that the text is, with that decimal mark; or None."""
+    return None if (plain := numeral(text, mark)) is None else float(plain)
+
+
+def numeral(text: str, mark: str) -> str | None:
+    """That number as Python writes it, with every digit."""
     if _PLAIN[mark](text):
-        return float(text.replace(",", "."))
+        return text.replace(",", ".")
     text = unicodedata.normalize("NFKC", text).translate(_DECORATION).strip()
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     if not _NUMBERS[mark].fullmatch(text):
         return None
+    plain = re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", ".")
     try:
-        value = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
+        return plain if math.isfinite(float(plain)) else None
     except ValueError:
         return None
-    return value if math.isfinite(value) else None
+
+
+def is_total(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
+    """Whether a last row is a spreadsheet's: it says "Total", and one of its numbers is the sum of its column."""
+    if _TOTALS.isdisjoint(name_key(text).rstrip(":") for text in row):
+        return False
+    return any(
+        math.isclose(total, sum(number(cells[column], mark) or 0 for cells in above), rel_tol=1e-6)
+        for column, text in enumerate(row)
+        for mark in ".,"
+        if (total := number(text, mark))
+    )
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:

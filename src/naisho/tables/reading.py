@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from naisho.errors import InputError
-from naisho.tables.cells import name_key
+from naisho.tables.cells import is_total, name_key
 from naisho.tables.table import Table
 
 MAX_BYTES = 512 << 20
@@ -27,6 +27,10 @@ _COMMENT = re.compile(r"^[ \t]*[#%][^\r\n]*", re.MULTILINE)
 _TRAILING_COMMENT = re.compile(r" #(?![^ \r\n])[^\r\n]*")
 
 Row = tuple[int, list[str]]
+
+
+class NoRowsError(InputError):
+    """A table that is only its header."""
 
 
 def read_table(
@@ -98,14 +102,17 @@ def read_rows(path: Path, text: str | None, listing: bool) -> list[Row]:
 
 def under_header(path: Path, header: list[str], body: list[Row], decimal: str | None) -> Table:
     if not body:
-        raise InputError(f"{path.name} has a header and no rows")
+        raise NoRowsError(f"{path.name} has a header and no rows")
     width = len(header)
     for line, cells in body:
         if len(cells) != width:
             if len(cells) > width:
                 raise InputError(f"{path.name}, row {line}: {len(cells)} cells under a header of {width}")
             cells += [""] * (width - len(cells))
-    return Table(path.name, header, [cells for _, cells in body], [line for line, _ in body], decimal)
+    rows, lines = [cells for _, cells in body], [line for line, _ in body]
+    if is_total(rows[-1], rows[:-1]):
+        del rows[-1], lines[-1]
+    return Table(path.name, header, rows, lines, decimal)
 
 
 def numbered(names: Sequence[str], rows: list[Row]) -> list[str]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from naisho.errors import InputError, nearest
 from naisho.tables import cells
+
+T = TypeVar("T")
 
 # A column with one of these names puts the rows in order.
 DATE_COLUMNS = ("date", "datetime", "timestamp", "time", "day", "round")
@@ -52,9 +54,16 @@ class Table:
         return list(map(itemgetter(column), self.rows))
 
     def numbers(self, column: int) -> list[float]:
+        return self._read(column, cells.number)
+
+    def numerals(self, column: int) -> list[str]:
+        """The same numbers as text with every digit, which a float may not hold."""
+        return self._read(column, cells.numeral)
+
+    def _read(self, column: int, read: Callable[[str, str], T | None]) -> list[T]:
         texts = self.texts(column)
         mark = self.decimal or self._mark(column, texts)
-        values = {text: cells.number(text, mark) for text in set(texts)}
+        values = {text: read(text, mark) for text in set(texts)}
         numbers = []
         for row, text in enumerate(texts):
             if (value := values[text]) is None:

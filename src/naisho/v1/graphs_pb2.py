@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from naisho.v1 import paillier_pb2 as naisho_dot_v1_dot_paillier__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16naisho/v1/graphs.proto\x12\x10naisho.v1.graphs\x1a\x18naisho/v1/paillier.proto\"\x16\n\x05\x46lags\x12\r\n\x05\x66lags\x18\x01 \x01(\x0c\";\n\x06Linked\x12\x0f\n\x07targets\x18\x01 \x01(\x0c\x12\x0f\n\x07sources\x18\x02 \x01(\x0c\x12\x0f\n\x07weights\x18\x03 \x01(\x0c\"p\n\x05Route\x12\x0c\n\x04near\x18\x01 \x01(\x0c\x12\x0b\n\x03\x66\x61r\x18\x02 \x01(\x0c\x12\x0f\n\x07weights\x18\x03 \x01(\x0c\x12\r\n\x05peers\x18\x04 \x03(\t\x12\r\n\x05sizes\x18\x05 \x03(\x04\x12\x0e\n\x06\x61skers\x18\x06 \x03(\t\x12\r\n\x05\x61sked\x18\x07 \x03(\x0c\"\xa1\x01\n\x04Pool\x12(\n\x07outward\x18\x01 \x01(\x0b\x32\x17.naisho.v1.graphs.Route\x12\'\n\x06inward\x18\x02 \x01(\x0b\x32\x17.naisho.v1.graphs.Route\x12\x1f\n\x03own\x18\x03 \x03(\x0b\x32\x12.naisho.v1.Integer\x12%\n\x06scores\x18\x04 \x03(\x0b\x32\x15.naisho.v1.Ciphertext\"9\n\x05Relay\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\r\n\x05order\x18\x02 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16naisho/v1/graphs.proto\x12\x10naisho.v1.graphs\x1a\x18naisho/v1/paillier.proto\"\x16\n\x05\x46lags\x12\r\n\x05\x66lags\x18\x01 \x01(\x0c\"\x06\n\x04Step\";\n\x06Linked\x12\x0f\n\x07targets\x18\x01 \x01(\x0c\x12\x0f\n\x07sources\x18\x02 \x01(\x0c\x12\x0f\n\x07weights\x18\x03 \x01(\x0c\"p\n\x05Route\x12\x0c\n\x04near\x18\x01 \x01(\x0c\x12\x0b\n\x03\x66\x61r\x18\x02 \x01(\x0c\x12\x0f\n\x07weights\x18\x03 \x01(\x0c\x12\r\n\x05peers\x18\x04 \x03(\t\x12\r\n\x05sizes\x18\x05 \x03(\x04\x12\x0e\n\x06\x61skers\x18\x06 \x03(\t\x12\r\n\x05\x61sked\x18\x07 \x03(\x0c\"\xa1\x01\n\x04Pool\x12(\n\x07outward\x18\x01 \x01(\x0b\x32\x17.naisho.v1.graphs.Route\x12\'\n\x06inward\x18\x02 \x01(\x0b\x32\x17.naisho.v1.graphs.Route\x12\x1f\n\x03own\x18\x03 \x03(\x0b\x32\x12.naisho.v1.Integer\x12%\n\x06scores\x18\x04 \x03(\x0b\x32\x15.naisho.v1.Ciphertext\"9\n\x05Relay\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\r\n\x05order\x18\x02 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +34,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_FLAGS']._serialized_start=70
   _globals['_FLAGS']._serialized_end=92
-  _globals['_LINKED']._serialized_start=94
-  _globals['_LINKED']._serialized_end=153
-  _globals['_ROUTE']._serialized_start=155
-  _globals['_ROUTE']._serialized_end=267
-  _globals['_POOL']._serialized_start=270
-  _globals['_POOL']._serialized_end=431
-  _globals['_RELAY']._serialized_start=433
-  _globals['_RELAY']._serialized_end=490
+  _globals['_STEP']._serialized_start=94
+  _globals['_STEP']._serialized_end=100
+  _globals['_LINKED']._serialized_start=102
+  _globals['_LINKED']._serialized_end=161
+  _globals['_ROUTE']._serialized_start=163
+  _globals['_ROUTE']._serialized_end=275
+  _globals['_POOL']._serialized_start=278
+  _globals['_POOL']._serialized_end=439
+  _globals['_RELAY']._serialized_start=441
+  _globals['_RELAY']._serialized_end=498
 # @@protoc_insertion_point(module_scope)

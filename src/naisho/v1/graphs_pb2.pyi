@@ -13,6 +13,10 @@ class Flags(_message.Message):
     flags: bytes
     def __init__(self, flags: _Optional[bytes] = ...) -> None: ...
 
+class Step(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
 class Linked(_message.Message):
     __slots__ = ("targets", "sources", "weights")
     TARGETS_FIELD_NUMBER: _ClassVar[int]

@@ -24,11 +24,9 @@ from naisho.protocols.fixed import Fixed
 from naisho.protocols.pairing import Pairs, pair_up
 from naisho.randomness import Random
 from naisho.runtime import Cost, Disclosure, History, Party, Protocol, Role, Score
-from naisho.tables import label_key, read_table
+from naisho.tables import MISSING, label_key, read_table
 from naisho.v1 import paillier_pb2, pairing_pb2
 
-# A row with one of these in any of the columns is left out.
-MISSING = {"", "na", "n/a", "nan", "null", "?"}
 MAX_ROWS = 1 << 40
 
 
@@ -76,6 +74,8 @@ def read(settings: Settings, path: Path, decimal: str | None) -> list[int]:
     at = [table.find(name) for name in settings.columns]
     blanks = {text for column in at for text in set(table.texts(column)) if label_key(text) in MISSING}
     kept = [number for number, row in enumerate(table.rows) if blanks.isdisjoint(map(row.__getitem__, at))]
+    if not kept:
+        raise InputError(f"no row of {table.name} has a value in each of {', '.join(settings.columns)}")
     table = replace(table, rows=[table.rows[number] for number in kept], lines=[table.lines[n] for n in kept])
     columns = np.array([[1] * len(table), *(settings.column(table, column) for column in at)], object)
     return [int(columns[i] @ columns[j]) for i, j in settings.terms]

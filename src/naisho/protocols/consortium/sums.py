@@ -142,6 +142,12 @@ def cast(request: Request) -> Cast:
         raise InputError("params.groups names a group twice")
     if (params.statistic == "ratio") != (params.min_denominator is not None):
         raise InputError("a ratio, and nothing else, needs params.min_denominator: a public lower bound on Σy")
+    # In whole units and not in `decimals`, since the sums may well be whole numbers whatever was declared.
+    if params.min_denominator and params.min_denominator < 10**params.digits:
+        raise InputError(
+            f"a ratio to {params.digits} places could give both sums away unless params.min_denominator is at least "
+            f"{10**params.digits:,}; ask for fewer params.digits"
+        )
     settings = Settings(**dict(params), members=len(members.names(request.data)))
     if params.statistic == "product" and 2 * settings.limit.bit_length() + MASK_BITS + 5 >= request.key_bits:
         raise InputError("a product could wrap; lower params.bound or params.decimals, or raise key_bits")

@@ -109,7 +109,7 @@ def disclosures(settings: Settings) -> list[Disclosure]:
 PROTOCOL = Protocol(
     summary="A differentially private classifier over several members' rows, with no curator",
     version=1,
-    roles={MEMBER: Role(member, open_table, accept=holding.refuse_value, read=holding.submitted)},
+    roles={MEMBER: Role(member, open_table, accept=holding.refuse_value, input_once=True, read=holding.submitted)},
     schema=[pairing_pb2.DESCRIPTOR, paillier_pb2.DESCRIPTOR],
     data=members.Data,
     params=Params,

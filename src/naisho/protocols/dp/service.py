@@ -95,7 +95,7 @@ PROTOCOL = Protocol(
     version=1,
     roles={
         ANALYST: Role(analyst, accept=asking.accepting(asking.cells_of), apart=True),
-        OWNER: Role(owner, open_table, accept=holding.refuse_value, read=holding.submitted),
+        OWNER: Role(owner, open_table, accept=holding.refuse_value, input_once=True, read=holding.submitted),
     },
     schema=[pb.DESCRIPTOR],
     data=Data,

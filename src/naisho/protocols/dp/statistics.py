@@ -117,7 +117,7 @@ PROTOCOL = Protocol(
     version=1,
     roles={
         ANALYST: Role(analyst, introduce_members, accept=asking.accepting(summable), apart=True),
-        MEMBER: Role(member, open_table, accept=holding.refuse_value, read=holding.submitted),
+        MEMBER: Role(member, open_table, accept=holding.refuse_value, input_once=True, read=holding.submitted),
     },
     schema=[dp_pb2.DESCRIPTOR, pairing_pb2.DESCRIPTOR, paillier_pb2.DESCRIPTOR],
     data=Data,

@@ -3,20 +3,22 @@
 A node's input is {"links": {name: weight}}, with what its protocol adds.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from naisho.errors import InputError
+from naisho.errors import InputError, nearest
 from naisho.protocols.graphs import costs
 from naisho.protocols.graphs.network import LIGHTEST, NODE, SHUFFLER, SORTER, Network, Shape
 from naisho.protocols.graphs.samples import SAMPLES
 from naisho.protocols.threshold import trustees
 from naisho.runtime import Cast, Model, Request
-from naisho.tables import Table, read_graph, read_table
+from naisho.tables import NoRowsError, Table, label_key, read_graph, read_table
 
 N = TypeVar("N", bound=Network)
 
@@ -48,20 +50,35 @@ class Column:
 
     def read(self, path: Path, graph: Any, decimal: str | None) -> dict[str, Any]:
         """A node that is listed only here is added to the graph."""
-        table = read_table(path, ["id", self.name], decimal, header=None)
-        values: dict[str, Any] = {}
-        at = table.find("id")
-        ids = table.texts(at)
-        # GML and Pajek nodes go by their labels, and a table may still list them by number.
-        numbered = {number: name for name, number in graph.nodes(data="id") if number}
-        names = ids if any(name in graph for name in ids) else [numbered.get(name, name) for name in ids]
+        table, spellings = read_table(path, ["id", self.name], decimal, header=None), _spellings(graph)
+        if table.header[2:3] == ["3"]:
+            raise InputError(
+                f'{table.name} has more than two columns, so it needs a header with "id" and "{self.name}"'
+            )
+        at, column = table.find("id"), table.find(self.name)
+        names = [name if name in graph else spellings.get(label_key(name), name) for name in table.texts(at)]
         if len(graph) and not any(name in graph for name in names):
-            raise InputError(f'no id in {table.name}, such as "{ids[0][:40]}", is a node of the graph')
-        for row, (name, value) in enumerate(zip(names, self.cells(table, table.find(self.name)), strict=True)):
+            raise InputError(f'no id in {table.name}, such as "{names[0][:40]}", is a node of the graph')
+        if (
+            len(graph)
+            and names[0] not in graph
+            and table.lines[0] == 1
+            and table.texts(column).count(table.rows[0][column]) == 1
+        ):
+            raise table.error(0, at, f'is no node; if this row is a header, write it as "id,{self.name}"')
+        values: dict[str, Any] = {}
+        for row, (name, value) in enumerate(zip(names, self.cells(table, column), strict=True)):
             if not name or values.setdefault(name, value) != value:
                 raise table.error(row, at, f"is listed with another {self.name} above" if name else "is no id")
         graph.add_nodes_from(values)
         return values
+
+
+def _spellings(graph: Any) -> dict[str, str]:
+    """Nodes by another way to write them, such as "2.0" for "2"; or by number, where GML or Pajek gave them labels."""
+    keys = Counter(map(label_key, graph))
+    numbered = {label_key(number): name for name, number in graph.nodes(data="id") if number}
+    return numbered | {label_key(name): name for name in graph if keys[label_key(name)] == 1}
 
 
 def load(request: Request) -> Any:
@@ -147,7 +164,10 @@ def accept(settings: Network, value: Any) -> dict[str, Any]:
             links[name] = float(weight) if settings.weighted else 1.0
     if len(links) > (settings.max_degree or len(links)):
         raise InputError(f"has {len(links)} links, and params.max_degree is {settings.max_degree}")
-    return {"links": links} | settings.accept_rest(value)
+    accepted = {"links": links} | settings.accept_rest(value)
+    for key in value.keys() - accepted.keys():
+        raise InputError(f'has the unknown key "{key}"; {nearest(key, accepted)}')
+    return accepted
 
 
 def own_files(
@@ -157,10 +177,17 @@ def own_files(
     if len(files) != 1 + (needed := bool(column and settings.takes_table)):
         what = f", and then one of its nodes' id and {column.name}" if needed and column else ""
         raise InputError(f"give one file of this host's links{what}")
-    graph = read_graph(files[0], settings.directed, weighted=settings.weighted, decimal=decimal)
-    if not any(name in graph for name in parties):
-        raise InputError(f"{files[0].name} names no node of this host, such as {parties[0]}")
-    graph.add_nodes_from(parties)
-    return inputs(
-        settings, graph, parties, {column.name: column.read(files[1], graph, decimal)} if column and needed else {}
-    )
+    import networkx as nx
+
+    graph, extras = nx.Graph(), {}
+    # A node may well have no link, or no label.
+    with suppress(NoRowsError):
+        graph = read_graph(files[0], settings.directed, weighted=settings.weighted, decimal=decimal)
+        if not any(name in graph for name in parties):
+            raise InputError(f"{files[0].name} names no node of this host, such as {parties[0]}")
+    graph.add_nodes_from(settings.nodes)
+    with suppress(NoRowsError):
+        extras = {column.name: column.read(files[1], graph, decimal)} if column and needed else {}
+    for name in graph.nodes - settings.nodes:
+        raise InputError(f'these files name "{name}", which is no node; {nearest(name, settings.nodes)}')
+    return inputs(settings, graph, parties, extras)

@@ -39,4 +39,6 @@ def cost(network: Network, inputs: Any, plan: Plan) -> Cost:
         key.products + acting * openings * (2 * network.key_bits + 3 * sealing) + 400 * (count + links / 4),
         parallel=True,
     )
-    return Cost(passes * len(runs) + 2 * len(pools), passes * sum(runs), products, parallel=True, besides=besides)
+    return Cost(
+        passes * len(runs) + 2 * passes * len(pools), passes * sum(runs), products, parallel=True, besides=besides
+    )

@@ -49,7 +49,9 @@ def roles(
             await take_result(me, network, state)
 
     return {
-        NODE: Role(play, setup, last, casting.accept, pooled=True, read=partial(casting.own_files, column)),
+        NODE: Role(
+            play, setup, last, casting.accept, pooled=True, input_once=True, read=partial(casting.own_files, column)
+        ),
         TRUSTEE: Role(trustee, office.setup, finish, inherits=True, apart=True),
         **relays.ROLES,
     }

@@ -17,7 +17,7 @@ from naisho.protocols import summing
 from naisho.protocols.graphs import casting, declaration, office, pool
 from naisho.protocols.graphs.network import KEPT_BITS, Network
 from naisho.protocols.graphs.pool import Pool
-from naisho.protocols.graphs.routes import constant
+from naisho.protocols.graphs.routes import constant, in_step, keep_step
 from naisho.protocols.threshold import trustees
 from naisho.protocols.threshold.trustees import Trustee
 from naisho.randomness import Random
@@ -54,8 +54,10 @@ async def setup(me: Party, hits: Hits) -> Pool:
 
 
 async def node(me: Party, hits: Hits, state: Pool) -> Pool:
-    authorities = await state.push(me, state.scores[0], hits.raw_bits)
-    hubs = await state.pull(me, authorities, hits.raw_bits)
+    async with in_step(me):
+        authorities = await state.push(me, state.scores[0], hits.raw_bits)
+    async with in_step(me):
+        hubs = await state.pull(me, authorities, hits.raw_bits)
     if hits.rescales_after(me.round):
         return replace(state, scores=await office.rescaled(me, hits, [hubs]))
     return replace(state, scores=(hubs, authorities) if me.round == hits.iterations else (hubs,))
@@ -68,6 +70,7 @@ async def finish(me: Party, hits: Hits, state: Pool) -> None:
 
 
 async def trustee(me: Party, hits: Hits, state: Trustee) -> None:
+    await keep_step(me, 2)
     if hits.rescales_after(me.round):
         await office.give_back(me, hits, state, await _normalised(me, hits, state, KEPT_BITS))
 

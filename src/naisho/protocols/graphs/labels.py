@@ -12,6 +12,7 @@ scenario must choose `epsilon`, which hides a label and whether there is one, or
 
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import gmpy2
@@ -23,13 +24,13 @@ from naisho.protocols import sharing
 from naisho.protocols.graphs import casting, declaration, office, pool
 from naisho.protocols.graphs.network import KEPT_BITS, Network
 from naisho.protocols.graphs.pool import Pool
-from naisho.protocols.graphs.routes import constant
+from naisho.protocols.graphs.routes import constant, in_step, keep_step
 from naisho.protocols.graphs.samples import SAMPLES
 from naisho.protocols.threshold import trustees
 from naisho.protocols.threshold.trustees import Trustee
 from naisho.randomness import Random, derive
 from naisho.runtime import Cast, Disclosure, History, Model, Party, Request, Score
-from naisho.tables import Table, label_key
+from naisho.tables import MISSING, Table, label_key
 
 WEIGHT_BITS = 24
 # Scores are compared to this many fraction bits. A class leads only by more than 2^−MARGIN_BITS, so a tie goes
@@ -81,7 +82,8 @@ class Labelling(Choices, Network):
         return {label_key(label): code for code, label in enumerate(("", *self.classes))}
 
     def code(self, label: Any) -> int:
-        return self.codes[label_key("" if label is None else label)]
+        key = label_key("" if label is None else label)
+        return self.codes[key if key in self.codes or key not in MISSING else ""]
 
     def accept_rest(self, value: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -121,7 +123,10 @@ async def setup(me: Party, labelling: Labelling) -> Pool:
 
 async def node(me: Party, labelling: Labelling, state: Pool) -> Pool:
     own = labelling.words(state.own, labelling.own_weight << labelling.fraction_bits(me.round) - WEIGHT_BITS)
-    scores = [await state.pull(me, f, WEIGHT_BITS) + Shares(f.key.n, y) for f, y in zip(state.scores, own, strict=True)]
+    scores = []
+    for f, y in zip(state.scores, own, strict=True):
+        async with in_step(me):
+            scores.append(await state.pull(me, f, WEIGHT_BITS) + Shares(f.key.n, y))
     due = labelling.rescales_after(me.round)
     return replace(state, scores=await office.rescaled(me, labelling, scores) if due else tuple(scores))
 
@@ -130,6 +135,11 @@ async def finish(me: Party, labelling: Labelling, state: Pool) -> None:
     for name, code in zip(me.members, await office.results(me, labelling, state.scores), strict=True):
         me.require(0 <= code <= labelling.scores, "a trustee", "a share of no class")
         await me.output((None, *labelling.classes)[code], "class", name)
+
+
+async def trustee(me: Party, labelling: Labelling, state: Trustee) -> None:
+    await keep_step(me, labelling.schedule.words)
+    await office.rescale_if_due(me, labelling, state)
 
 
 async def conclude(me: Party, labelling: Labelling, state: Trustee) -> None:
@@ -150,7 +160,10 @@ def cast(request: Request) -> Cast:
         raise InputError("the scenario needs data.labels: a table of id and label")
     else:
         given = dict(graph.nodes(data="label"))
-    given = {name: label for name, label in given.items() if label}
+    missing = MISSING - set(map(label_key, params.classes))
+    given = {name: label for name, label in given.items() if label and label_key(label) not in missing}
+    if data.labels and not given:
+        raise InputError(f"{Path(data.labels).name} gives no node a label")
     spellings = {label_key(label): label for label in sorted(given.values(), reverse=True)}
     classes = params.classes or tuple(spellings[key] for key in sorted(spellings))
     if not 0 < len(classes) <= MAX_CLASSES or len({"", *map(label_key, classes)}) <= len(classes):
@@ -205,7 +218,7 @@ def disclosures(labelling: Labelling) -> list[Disclosure]:
 PROTOCOL = declaration.graph_protocol(
     summary="Label prediction on a graph that nobody holds: each node learns its own class",
     version=1,
-    roles=declaration.roles((setup, node, finish), office.rescale_if_due, conclude, LABEL),
+    roles=declaration.roles((setup, node, finish), trustee, conclude, LABEL),
     data=Data,
     params=Params,
     settings=Labelling,

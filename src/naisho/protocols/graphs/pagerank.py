@@ -1,7 +1,7 @@
 """PageRank: x ← d·Pᵀx + (d·D + 1 − d)·v, where D is the mass of the nodes that have no link.
 
 1. Every pool sends the first trustee the encrypted mass of its dangling nodes, which may be zero, and gets
-   back Enc(D).
+   back Enc(D). This also keeps the pools in step.
 2. Each node normalises its own row, and pushes its score along its links.
 3. After a number of iterations that follows from d and the tolerance, each node learns its own score.
 

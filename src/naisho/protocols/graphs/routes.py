@@ -8,7 +8,8 @@ weight-aware model a push is the receiver's pull along the links that it was tol
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,11 @@ Rows = Sequence[dict[str, int]]
 @message(pb.Flags)
 class Flags:
     flags: bytes
+
+
+@message(pb.Step)
+class Step:
+    pass
 
 
 @message(pb.Linked)
@@ -110,6 +116,24 @@ async def expect(me: Party, sender: str, key: PublicKey, count: int) -> Cipherte
     return sent
 
 
+@asynccontextmanager
+async def in_step(me: Party) -> AsyncIterator[None]:
+    """No pool gets past an exchange until all have sent their part of it.
+
+    Otherwise, behind a host that lags, each would stall at its distance from it, and so show the graph. The step
+    leaves before the pool waits for any neighbour, so the trustee who keeps step learns nothing from it either.
+    """
+    await me.scope("step").send(me.parties(TRUSTEE)[0], Step())
+    yield
+    await me.scope("step").receive(me.parties(TRUSTEE)[0], Step)
+
+
+async def keep_step(me: Party, exchanges: int) -> None:
+    for _ in range(exchanges if me.name == me.parties(TRUSTEE)[0] else 0):
+        await me.scope("step").gather(me.pools(NODE), Step)
+        await me.scope("step").send(me.pools(NODE), Step())
+
+
 async def connect(me: Party, network: Network, pairs: Pairs, rows: Rows) -> tuple[Route, Route | None]:
     """Tell each pool of the links to it. Returns the route along our links and, if weights are told, along theirs."""
     seats = {name: (pool, at) for pool, members in me.pools(NODE).items() for at, name in enumerate(members)}
@@ -125,9 +149,10 @@ async def connect(me: Party, network: Network, pairs: Pairs, rows: Rows) -> tupl
         for pool, (sources, targets, weights) in ours.items()
     }
     askers = await _who_links_here(me, pairs, list(ours))
-    for pool in (pool for pool in told if pool != me.name):
-        await me.send(pool, told[pool])
-    heard = {pool: told[pool] if pool == me.name else await me.receive(pool, Linked) for pool in askers}
+    async with in_step(me):
+        for pool in (pool for pool in told if pool != me.name):
+            await me.send(pool, told[pool])
+        heard = {pool: told[pool] if pool == me.name else await me.receive(pool, Linked) for pool in askers}
     for pool, sent in heard.items():
         sound = numbers(sent.targets).view("<u8").max(initial=0) < len(rows)
         me.require(sound and bool(sent.weights) == network.tells_weights, pool, "links that fit no node here")
@@ -171,3 +196,4 @@ async def carry_flags(me: Party) -> None:
         me.require(len(sent.flags) == len(rows), pool, "the wrong number of flags")
     for at, pool in enumerate(rows):
         await me.send(pool, Flags(bytes(sent.flags[at] for sent in rows.values())))
+    await keep_step(me, 1)

@@ -26,7 +26,8 @@ class Trust(Model):
     """The settings that `agreed` gives."""
 
     threshold: int
-    key: Literal["joint", "dealt", "inherited"]
+    key: Literal["joint", "dealt"]
+    inherited: bool
 
 
 @message(pb.Trustee)
@@ -37,19 +38,24 @@ class Trustee:
 
 def agreed(request: Request) -> dict[str, Any]:
     """Checks the scenario's trustees. In a run that follows another, they keep their shares from it."""
-    params, heirs = request.params, request.follows.heirs if request.follows else None
-    count, key = len(params.trustees), params.key if heirs is None else "inherited"
-    t = max(1, (count - 1) // 2) if params.threshold is None else params.threshold
+    params, before, count = request.params, request.earlier, len(request.params.trustees)
+    t, key = max(1, (count - 1) // 2) if params.threshold is None else params.threshold, params.key
+    if before:
+        if new := [name for name in params.trustees if name not in before.roles.get(TRUSTEE, ())]:
+            raise InputError(f"{new[0]} was no trustee in the earlier run, so it has no share of that key")
+        t, key = before.settings.get("threshold", t), before.settings.get("key", key)
+        if request.key_bits != before.key_bits or params.threshold not in (None, t):
+            raise InputError(f"the earlier run's key has key_bits = {before.key_bits} and params.threshold = {t}")
     if len(set(params.trustees)) < count:
         raise InputError("params.trustees names a trustee twice")
     if t < 1:
         raise InputError(f"params.threshold is {t}, so one trustee could decrypt alone; it is at least 1")
-    if count < (needed := 2 * t + 1 if key == "joint" else t + 1):
-        why = "to make a key without a dealer" if key == "joint" else "to decrypt"
+    needed, why = (
+        (2 * t + 1, "to make a key without a dealer") if key == "joint" and not before else (t + 1, "to decrypt")
+    )
+    if count < needed:
         raise InputError(f"a threshold of {t} needs {needed} trustees {why}, and params.trustees has {count}")
-    if heirs and (new := [name for name in params.trustees if name not in heirs]):
-        raise InputError(f"{new[0]} was no trustee in the earlier run, so it has no share of that key")
-    return {"threshold": t, "key": key}
+    return {"threshold": t, "key": key, "inherited": bool(before)}
 
 
 def roles(request: Request, others: dict[str, str]) -> dict[str, str]:
@@ -62,16 +68,14 @@ async def take_office(me: Party, trust: Trust, users: Sequence[str]) -> Trustee:
     """A trustee's set-up. The `users` call `learn_key`."""
     trustees, me = me.parties(TRUSTEE), me.scope("key")
     pairs = await pair_up(me, trustees)
-    if trust.key == "joint":
-        share = await generation.generate(me, pairs, trust.threshold)
-    elif trust.key == "dealt":
-        share = await _dealt(me, trustees, trust.threshold)
-    else:
+    if trust.inherited:
         share = await me.input()
-        if not isinstance(share, KeyShare):
-            raise InputError("the earlier run left it no share of a key")
-        if (t := threshold.sharing_of(share.public).threshold) != trust.threshold:
-            raise InputError(f"the earlier run's key has a threshold of {t}; set params.threshold to that")
+        if not isinstance(share, KeyShare) or threshold.sharing_of(share.public).threshold != trust.threshold:
+            raise InputError("the earlier run left it no share of a key with this threshold")
+    elif trust.key == "joint":
+        share = await generation.generate(me, pairs, trust.threshold)
+    else:
+        share = await _dealt(me, trustees, trust.threshold)
     if me.name == trustees[0]:
         await me.send(users, share.public)
     return Trustee(share, pairs)
@@ -105,7 +109,7 @@ async def _dealt(me: Party, trustees: Sequence[str], t: int) -> KeyShare:
 def cost(trust: Trust, plan: Plan) -> Cost:
     """Of making the key, on average. One run may take several times as long."""
     count, bits = len(plan.roles[TRUSTEE]), plan.key_bits
-    candidates = generation.Sieve(bits, count).expected * (trust.key == "joint")
+    candidates = generation.Sieve(bits, count).expected * (trust.key == "joint" and not trust.inherited)
     return Cost(
         candidates / bits * 30 * count**2, candidates * count**2 * 1.7, candidates * count * bits, parallel=True
     )
@@ -113,6 +117,6 @@ def cost(trust: Trust, plan: Plan) -> Cost:
 
 def disclosures(trust: Trust) -> list[Disclosure]:
     everything = "whatever is encrypted under the key"
-    dealt = Disclosure((TRUSTEE,), f"the first DEALT the key, and so can read {everything}", simulation_only=True)
+    dealt = Disclosure((TRUSTEE,), f"one of them DEALT the key, and so can read {everything}", simulation_only=True)
     together = Disclosure((TRUSTEE,) * (trust.threshold + 1), everything, forbidden=True)
     return [dealt, together] if trust.key == "dealt" else [together]
