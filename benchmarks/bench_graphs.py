@@ -32,8 +32,6 @@ def pagerank(name, file, directed, **params):
         with (out / "rounds.csv").open() as rounds, (out / "outputs.csv").open() as outputs:
             times = [float(row["seconds"]) for row in csv.DictReader(rounds)]
             found = {row["party"]: float(row["value"]) for row in csv.DictReader(outputs)}
-        closing = json.loads((out / "transcript.jsonl").read_text().splitlines()[-3])["entry"]["round"]
-        first = json.loads((out / "transcript.jsonl").read_text().splitlines()[1])["entry"]["round"]
     graph = read_graph(edges, directed)
     error = sum(abs(found[node] - score) for node, score in nx.pagerank(graph, tol=1e-15, max_iter=1000).items())
     if error > tolerance:
@@ -44,8 +42,8 @@ def pagerank(name, file, directed, **params):
         "links": graph.to_directed(as_view=True).number_of_edges(),
         "iterations": len(times),
         "plain": median(times),
-        # With its share of the rescalings and of the delivery.
-        "each": (closing["finished_at"] - first["finished_at"]) / len(times),
+        # With its share of the rescalings.
+        "each": sum(times) / len(times),
         "seconds": seconds,
         "memory": memory,
         "journals": journals / 1e6,

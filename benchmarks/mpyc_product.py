@@ -6,6 +6,8 @@ import time
 import numpy as np
 from mpyc.runtime import mpc
 
+ITERATIONS = 10
+
 
 async def main(matrix):
     secure, vector = mpc.SecInt(48), np.arange(len(matrix))
@@ -13,14 +15,13 @@ async def main(matrix):
     # Sharing the matrix is not timed, and nor is the truncation that a second iteration would need.
     shared, x = mpc.input(secure.array(matrix), senders=0), mpc.input(secure.array(vector), senders=0)
     await mpc.output(shared[0, 0] + x[0])
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
+    start = time.perf_counter()
+    for _ in range(ITERATIONS):
         found = await mpc.output(shared @ x)
-        times.append(time.perf_counter() - start)
+    seconds = (time.perf_counter() - start) / ITERATIONS
     if (found != matrix @ vector).any():
         sys.exit("MPyC gave a wrong result")
-    print(min(times))
+    print(seconds)
     await mpc.shutdown()
 
 

@@ -162,3 +162,11 @@ def test_indexing_and_joining(key):
     assert key.decrypt(c[-1]) == 30
     assert key.decrypt(sum(c)) == 60
     assert key.decrypt(paillier.concatenate([c[[2, 0]], key.public.encrypt(0.5)])) == [30, 10, 0.5]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_matrix_whose_columns_each_repeat_one_value(key, seed):
+    rng = np.random.default_rng(seed)
+    matrix, x = (rng.random((30, 9)) < 0.4) * rng.integers(-(2**30), 2**30, 9), rng.integers(-99, 99, 9)
+    matrix[seed] = 0
+    assert key.decrypt(scipy.sparse.coo_array(matrix) @ key.public.encrypt(x)) == (matrix @ x).tolist()

@@ -46,8 +46,18 @@ def matrix_powers(
 ) -> Residues:
     """For each row, the product of bases[column]^exponent over its terms. `rows` ascends."""
     bases, columns = _with_signs(ring, bases, columns, exponents)
-    octets = as_octets([abs(exponent) for exponent in exponents], bits)
-    window = min(range(1, 9), key=lambda w: (len(bases) << w) + len(exponents) * -(-bits // w))
+    exponents = [abs(exponent) for exponent in exponents]
+    cost, window = min(((len(bases) << w) + len(exponents) * -(-bits // w), w) for w in range(1, 9))
+    # Where a base mostly has one exponent, as a node without weights does, each power is worth making just once.
+    distinct: dict[tuple[int, int], int] = {}
+    repeats = [distinct.setdefault(term, len(distinct)) for term in zip(columns.tolist(), exponents, strict=True)]
+    if exponents and 3 * len(distinct) * bits // 2 + len(exponents) < cost + height * bits:
+        powers = ring.power(bases[[column for column, _ in distinct]], [exponent for _, exponent in distinct], bits)
+        size = min(16, -(-len(repeats) // height))
+        chunks, starts = _chunks(np.searchsorted(rows, np.arange(height + 1)), size)
+        picks = np.array([*repeats, len(powers)])[chunks]
+        return row_products(ring, ring.fold(np.concatenate([powers, ring.load([1])]), picks, [0] * size), starts)
+    octets = as_octets(exponents, bits)
     result = ring.load([1])[np.zeros(height, np.intp)]
     width = TABLE_ENTRIES >> window
     for first in range(0, len(bases), width):
