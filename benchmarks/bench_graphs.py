@@ -55,21 +55,29 @@ def pagerank(name, file, directed, **params):
 def dense_product(file):
     with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         matrix = nx.to_numpy_array(read_graph(public_data(f"graphs/{file}"), True))
-        np.save(
-            path := Path(scratch) / "matrix.npy", (matrix.T / np.maximum(1, matrix.sum(axis=1)) * 2**24).astype(int)
-        )
-        return float(output_of(peers("mpc"), HERE / "mpyc_product.py", path, "-M3", "--no-log"))
+        np.save(path := Path(scratch) / "matrix.npy", matrix.T / np.maximum(1, matrix.sum(axis=1)))
+        script = [peers("mpc"), HERE / "mpyc_product.py", path]
+        return [float(output_of(*script, kind, "-M3", "--no-log")) for kind in ("integers", "fixed")]
 
 
 def graphs():
-    theirs = dense_product(CORA[1])
+    theirs, fixed = dense_product(CORA[1])
     models = {"link-aware": {}, "weight-aware": {}, "link-unaware": {"max_degree": 5}}
     cora = [pagerank(*CORA, model=model, **more) for model, more in models.items()]
     rows = [
-        [model, run["each"], ratio(theirs, run["each"], 4 if model == "link-aware" else None)]
+        [
+            model,
+            run["each"],
+            ratio(theirs, run["each"], 4 if model == "link-aware" else None),
+            ratio(fixed, run["each"]),
+        ]
         for model, run in zip(models, cora, strict=True)
     ]
-    table("An iteration on Cora, s", ["", "s", "ratio"], [["MPyC, dense", theirs], *rows])
+    table(
+        "An iteration on Cora, s",
+        ["", "s", "against integers", "against fixed point"],
+        [["MPyC, integers", theirs], ["MPyC, fixed point", fixed], *rows],
+    )
 
     whole = [*(run | {"name": f"Cora, {model}"} for model, run in zip(models, cora, strict=True)), pagerank(*GNUTELLA)]
     rows = [

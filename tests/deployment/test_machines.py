@@ -9,6 +9,7 @@ import time
 import uuid
 from pathlib import Path
 
+import networkx as nx
 import pytest
 from consortium import Consortium
 from staging import command, rows, wait_until
@@ -103,6 +104,15 @@ def test_one_variable_chooses_another_scenario(stocks, compose, base, clone):
     assert {c["State"]["ExitCode"] for c in containers} == {0}
     [run] = (clone / "runs").glob("classroom-*")
     assert json.loads((run / "summary.json").read_text())["rounds"] == 4
+
+
+def test_a_graph_and_its_trustees_run_in_containers(stocks, compose, base, clone):
+    containers = up(compose, clone, NAISHO_BASE=base, NAISHO_SCENARIO="karate-pagerank hosts=3")
+    assert {c["State"]["ExitCode"] for c in containers} == {0}
+    [run] = (clone / "runs").glob("karate-pagerank-*")
+    found = {row["party"]: float(row["value"]) for f in run.glob("parties/host-*/output.csv") for row in rows(f)}
+    expected = nx.pagerank(nx.karate_club_graph(), tol=1e-14)
+    assert sum(abs(found[str(node)] - score) for node, score in expected.items()) < 1e-6
 
 
 def test_the_compose_file_that_deploy_writes(stocks, compose, tmp_path):

@@ -170,3 +170,12 @@ def test_a_matrix_whose_columns_each_repeat_one_value(key, seed):
     matrix, x = (rng.random((30, 9)) < 0.4) * rng.integers(-(2**30), 2**30, 9), rng.integers(-99, 99, 9)
     matrix[seed] = 0
     assert key.decrypt(scipy.sparse.coo_array(matrix) @ key.public.encrypt(x)) == (matrix @ x).tolist()
+
+
+@given(st.lists(st.integers(0, 5) | st.just(2), max_size=70))
+def test_sums_by_group(key, groups):
+    values = np.arange(len(groups)) ** 2
+    assert (
+        key.decrypt(key.public.encrypt(values).sums(groups, 7))
+        == np.bincount(np.array(groups, int), values, 7).tolist()
+    )

@@ -134,6 +134,16 @@ class Ciphertext:
         residues = products.row_products(self.key.ring, self.residues, np.array([0, len(self)]))
         return self._computed(residues, limit=limit, scalar=True)
 
+    def sums(self, groups: Any, count: int) -> Ciphertext:
+        """For each group from 0 to `count` − 1, the sum of the elements that `groups` puts in it."""
+        groups = np.asarray(groups, np.intp)
+        if groups.shape != (len(self),) or not np.all((groups >= 0) & (groups < count)):
+            raise InputError(f"each of the {len(self)} elements needs a group from 0 to {count - 1}")
+        limit, order = self._limit_times(len(self), "this sum"), np.argsort(groups, kind="stable")
+        starts = np.searchsorted(groups[order], np.arange(count + 1))
+        residues = products.row_products(self.key.ring, self.residues, starts, order)
+        return self._computed(residues, limit=limit, scalar=False)
+
     def narrowed(self, limit: int) -> Ciphertext:
         """The same vector, with the caller's word that no plaintext integer exceeds `limit` in magnitude.
 

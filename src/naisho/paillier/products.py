@@ -32,13 +32,22 @@ def signed_powers(ring: Ring, bases: Residues, exponents: Sequence[int], bits: i
     return ring.power(bases[columns], [abs(exponent) for exponent in exponents], bits)
 
 
-def row_products(ring: Ring, residues: Residues, starts: Indices) -> Residues:
-    """The product of residues[starts[i] : starts[i + 1]] for each i."""
-    while np.any(np.diff(starts) != 1):
-        size = max(1, min(16, int(np.diff(starts).max())))
-        picks, starts = _chunks(starts, size)
-        residues = ring.fold(np.concatenate([residues, ring.load([1])]), picks, [0] * size)
-    return residues
+def row_products(ring: Ring, residues: Residues, starts: Indices, order: Indices | None = None) -> Residues:
+    """The product of residues[starts[i] : starts[i + 1]] for each i; with an `order`, of those of residues[order]."""
+    order = np.arange(len(residues)) if order is None else order
+    while np.any((lengths := np.diff(starts)) != 1):
+        # Only rows that are still long take part, in chunks that few of them leave half empty.
+        long = lengths != 1
+        size = min(16, max(2, int(np.median(lengths[long]))))
+        positions = np.flatnonzero(np.repeat(long, lengths))
+        chunks, firsts = _chunks(np.append(0, np.cumsum(lengths[long])), size)
+        table = np.concatenate([residues, ring.load([1])])
+        made = ring.fold(table, np.append(order[positions], len(residues))[chunks], [0] * size)
+        kept = residues[order[starts[:-1][~long]]]
+        lengths[long] = np.diff(firsts)
+        residues, starts = np.concatenate([made, kept]), np.append(0, np.cumsum(lengths))
+        order = np.argsort(np.argsort(np.repeat(~long, lengths), kind="stable"))
+    return residues[order]
 
 
 def matrix_powers(
@@ -53,10 +62,7 @@ def matrix_powers(
     repeats = [distinct.setdefault(term, len(distinct)) for term in zip(columns.tolist(), exponents, strict=True)]
     if exponents and 3 * len(distinct) * bits // 2 + len(exponents) < cost + height * bits:
         powers = ring.power(bases[[column for column, _ in distinct]], [exponent for _, exponent in distinct], bits)
-        size = min(16, -(-len(repeats) // height))
-        chunks, starts = _chunks(np.searchsorted(rows, np.arange(height + 1)), size)
-        picks = np.array([*repeats, len(powers)])[chunks]
-        return row_products(ring, ring.fold(np.concatenate([powers, ring.load([1])]), picks, [0] * size), starts)
+        return row_products(ring, powers, np.searchsorted(rows, np.arange(height + 1)), np.array(repeats))
     octets = as_octets(exponents, bits)
     result = ring.load([1])[np.zeros(height, np.intp)]
     width = TABLE_ENTRIES >> window

@@ -99,18 +99,18 @@ async def setup(me: Party, ranking: Ranking) -> Pool:
 async def node(me: Party, ranking: Ranking, state: Pool) -> Pool:
     [x], count, first = state.scores, len(me.members), me.parties(TRUSTEE)[0]
     dangles, v, factors = (state.own[at : at + count] for at in (0, count, 2 * count))
-    await me.scope("dangling").send(first, x.transform([dangles], 1))
+    await me.scope("dangling").send(first, x.sums(dangles, 2)[1:])
     if factors:
         flow = await state.push(me, x * Plain(factors, 1 << ranking.step_bits), ranking.raw_bits)
     else:
         flow = await state.push(me, x, ranking.bits)
     mass = (await expect(me.scope("dangling"), first, x.key, 1))[0]
     (d, whole), before = ranking.damping.as_integer_ratio(), ranking.fraction_bits(me.round) - ranking.step_bits
-    spread = Plain(
-        [share * d // whole for share in v] if ranking.personalized else v[0] * d // whole, 1 << ranking.step_bits
-    )
+    # Without personalization every node gets the same, which is worked out once.
+    v = v if ranking.personalized else v[:1]
     teleport = Shares(x.key.n, tuple((share << before) * (whole - d) // whole for share in v))
-    scores = (flow + mass * spread + teleport,)
+    added = mass * Plain([share * d // whole for share in v], 1 << ranking.step_bits) + teleport
+    scores = (flow + (added if ranking.personalized else added[0]),)
     return replace(
         state, scores=await office.rescaled(me, ranking, scores) if ranking.rescales_after(me.round) else scores
     )

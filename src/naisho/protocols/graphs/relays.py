@@ -14,7 +14,7 @@ import numpy as np
 
 from naisho.paillier import Ciphertext, Packed, PublicKey, concatenate, pack
 from naisho.protocols.graphs.network import NODE, SHUFFLER, SORTER, Network
-from naisho.protocols.graphs.routes import Route, Rows, added_up, expect, listed, numbers
+from naisho.protocols.graphs.routes import Route, Rows, expect, listed, numbers
 from naisho.protocols.threshold import trustees
 from naisho.runtime import Party, Role, message
 from naisho.v1 import graphs_pb2 as pb
@@ -79,7 +79,7 @@ async def sorter(me: Party, network: Network, state: Relay) -> Relay:
     for direction in network.passes * network.schedule.words:
         if direction == "push":
             terms = await expect(me, SHUFFLER, state.key, len(addresses))
-            await _scatter(me, added_up(terms, addresses, len(network.nodes)), sizes)
+            await _scatter(me, terms.sums(addresses, len(network.nodes)), sizes)
         else:
             await me.send(SHUFFLER, (await _gathered(me, state.key, sizes))[addresses])
     return state

@@ -86,7 +86,7 @@ async def push(me: Party, route: Route, x: Ciphertext, bits: int) -> Ciphertext:
         runs[asker] if asker == me.name else await expect(me, asker, x.key, len(asked) // 8)
         for asker, asked in zip(route.askers, route.asked, strict=True)
     ]
-    return added_up(concatenate([x[:0], *parts]), numbers(b"".join(route.asked)), len(x))
+    return concatenate([x[:0], *parts]).sums(numbers(b"".join(route.asked)), len(x))
 
 
 async def pull(me: Party, route: Route, x: Ciphertext, bits: int) -> Ciphertext:
@@ -102,12 +102,6 @@ async def pull(me: Party, route: Route, x: Ciphertext, bits: int) -> Ciphertext:
         for peer, size in zip(route.peers, route.sizes, strict=True)
     ]
     return concatenate([x[:0], *parts]).transform(route.matrix(len(x)), 1 << bits, transposed=True)
-
-
-def added_up(terms: Ciphertext, places: Any, count: int) -> Ciphertext:
-    """For each place, the sum of the terms that are for it."""
-    ones = np.ones(len(places), int)
-    return terms.transform(coo_array((ones, (places, np.arange(len(places)))), (count, len(places))), 1)
 
 
 async def expect(me: Party, sender: str, key: PublicKey, count: int) -> Ciphertext:
