@@ -129,6 +129,11 @@ def test_bad_input_is_refused_before_the_run(tmp_path, protocol, weight, params,
         )
 
 
+def test_a_key_too_short_for_one_iteration_is_refused(tmp_path):
+    with pytest.raises(InputError, match="needs a larger key_bits"):
+        naisho.check(graph_scenario(tmp_path, "hits", awkward(0), 2), {"key_bits": 256})
+
+
 def test_the_bundled_infection_over_grpc(tmp_path):
     done = command("run", "infection", "--out", tmp_path, "--set", "key_bits=512", "--set", "insecure=true")
     assert done.returncode == 0, done.stderr

@@ -119,7 +119,10 @@ def network(kind: type[N], request: Request, graph: Any, **more: Any) -> N:
     # The names are public, and their order in an edge list would show the links.
     nodes = sorted(graph, key=lambda name: (len(name), name) if name.isdecimal() else (float("inf"), name))
     given = {name: value for name, value in params if name in kind.model_fields} | trustees.agreed(request) | more
-    return kind(**given, nodes=tuple(nodes), directed=graph.is_directed(), key_bits=request.key_bits)
+    settings = kind(**given, nodes=tuple(nodes), directed=graph.is_directed(), key_bits=request.key_bits)
+    if not settings.schedule.every:
+        raise InputError(f"an iteration adds {settings.step_bits} bits to a score, which needs a larger key_bits")
+    return settings
 
 
 def cast(request: Request, settings: Network, graph: Any, extras: Mapping[str, Mapping[str, Any]]) -> Cast:
@@ -128,7 +131,7 @@ def cast(request: Request, settings: Network, graph: Any, extras: Mapping[str, M
     if taken := [name for name in relays if name in graph]:
         raise InputError(f'a node may not be called "{taken[0]}", as a relay is')
     roles = trustees.roles(request, dict.fromkeys(settings.nodes, NODE) | relays)
-    if settings.schedule and not request.data.edges:
+    if not request.data.edges:
         return Cast(roles, settings, {}, settings.iterations)
     given = inputs(settings, graph, settings.nodes, extras)
     return Cast(roles, settings, given, settings.iterations, cost=partial(costs.cost, settings, given))

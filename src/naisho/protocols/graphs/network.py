@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from naisho.errors import InputError
 from naisho.paillier import MASK_BITS
 from naisho.protocols.threshold.trustees import Trust
 from naisho.runtime import Model
@@ -42,7 +41,7 @@ class Schedule:
     slots: int
     width: int
     words: int
-    # Iterations from one rescaling to the next.
+    # Iterations from one rescaling to the next; 0 if not even one fits in the key.
     every: int
 
     def packed(self, values: list[int]) -> list[int]:
@@ -105,9 +104,11 @@ class Network(Shape, Trust):
             width = (self.key_bits - 2) // slots
             if (every := (width - HEADROOM_BITS - KEPT_BITS - 1) // self.step_bits) > 0:
                 choices.append(Schedule(slots, width, -(-self.scores // slots), every))
-        if not choices:
-            raise InputError(f"an iteration adds {self.step_bits} bits to a score, which needs a larger key_bits")
-        return min(choices, key=lambda s: s.words * (self.iterations - RESCALING_COST * (-self.iterations // s.every)))
+
+        def cost(plan: Schedule) -> int:
+            return plan.words * (self.iterations + RESCALING_COST * -(-self.iterations // plan.every))
+
+        return min(choices, key=cost, default=Schedule(1, self.key_bits, self.scores, 0))
 
     def fraction_bits(self, number: int) -> int:
         """Of the scores after that iteration, and before any rescaling that follows it."""
