@@ -1,8 +1,11 @@
 """Node "a" has the same links in both graphs, and so does the count of all links. The rest differs."""
 
 import json
+from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import fields, is_dataclass
 from itertools import pairwise
+from types import SimpleNamespace
 
 import networkx as nx
 import pytest
@@ -16,7 +19,10 @@ from naisho.paillier import Ciphertext, Packed, Shares
 from naisho.protocols.graphs import office, routes
 from naisho.randomness import Random
 from naisho.runtime.conductor import Conductor
+from naisho.runtime.folder import Folder
+from naisho.runtime.host import Host
 from naisho.runtime.stage import Stage
+from naisho.runtime.transports.service import Service
 
 SHARED = [("a", "b", 2), ("c", "a", 3)]
 GRAPHS = [
@@ -190,3 +196,16 @@ def test_a_host_that_lags_holds_up_near_and_far_alike(tmp_path, monkeypatch, pro
     assert [stages[name].round for name in "bcde"] == [2] * 4
     # Nor does the trustee who keeps them in step see a difference.
     assert {sender for _, sender, *_ in stages["trustee-1"].mailroom._inbox[2]} - {"trustee-2"} == set("bcde")
+
+
+def test_a_host_does_not_give_up_on_its_neighbour(tmp_path):
+    """Its link to that neighbour has been down for longer than the patience, and the runner's is up."""
+    with Consortium(tmp_path, described(tmp_path, SHARED)) as group, closing(Host(Folder(group / "a"))) as host:
+        service = Service(host, "")
+        service._pump = lambda **options: None
+        service._outcome = Future()
+        service.links = {"b": SimpleNamespace(down_since=-1e9, trouble="down")}
+        service._tick(heartbeat=False)
+        service.links["runner"] = service.links["b"]
+        with pytest.raises(RunError, match="could not reach runner"):
+            service._tick(heartbeat=False)

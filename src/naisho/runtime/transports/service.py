@@ -179,6 +179,9 @@ class Service:
         self.watch()
         host, now = self.host, time.monotonic()
         for peer, link in self.links.items():
+            # If the neighbours of a host that is down gave up, the runner would see who they are. It gives up itself.
+            if host.discretion and peer != RUNNER:
+                continue
             away = 0 if link.down_since is None else now - link.down_since
             if peer == RUNNER and away > min(host.plan.patience, SIGNED_PATIENCE_SECONDS) and host.has_signed:
                 log.warning("%s has finished and signed, and the runner is gone", host.name)
