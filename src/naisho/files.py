@@ -25,6 +25,12 @@ def replace(path: Path, content: bytes, *, private: bool = False) -> None:
         draft.replace(path)
 
 
+def refuse_existing(path: Path | None) -> None:
+    """For a folder that is to be filled: it may be there already only if it is empty."""
+    if path and path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} exists already, and nothing is overwritten; choose another folder")
+
+
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:

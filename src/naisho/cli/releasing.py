@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from naisho.errors import InputError
+from naisho.files import refuse_existing
 
 if TYPE_CHECKING:
     from naisho.privacy.release.audit import Audit
@@ -90,10 +91,10 @@ def anonymize(
 ) -> None:
     """Generalise a table until it is k-anonymous, and l-diverse or t-close if you ask."""
     from naisho.privacy import release
-    from naisho.privacy.release.audit import Audit, check_unused
+    from naisho.privacy.release.audit import Audit
     from naisho.report import console
 
-    check_unused(report)
+    refuse_existing(report)
     if report is not None and out.resolve().is_relative_to(report.resolve()):
         raise InputError("the findings are private and the table is to be published, so give them different folders")
     # Most tables are done before a bar could be read.
@@ -136,9 +137,8 @@ def audit_table(
 ) -> None:
     """Measure a table's k, l and t. Exit with 1 if it falls short of those that you give."""
     from naisho.privacy import release
-    from naisho.privacy.release.audit import check_unused
 
-    check_unused(out)
+    refuse_existing(out)
     columns = _split(quasi, str), _split(sensitive, str)
     result = release.audit_table(table, *columns, k=k, l=l, t=t, nominal=_split(nominal, str), decimal=decimal)
     _conclude(result, out)
@@ -165,10 +165,9 @@ def audit_graph(
 ) -> None:
     """Measure how many accounts could be matched to a second network."""
     from naisho.privacy import release
-    from naisho.privacy.release.audit import check_unused
     from naisho.report import console
 
-    check_unused(out)
+    refuse_existing(out)
     with console.progress("step") as progress:
         result = release.audit_graph(
             graph,
@@ -212,10 +211,9 @@ def audit_recommender(
 ) -> None:
     """Measure which purchases the changes in public lists of related items reveal."""
     from naisho.privacy import release
-    from naisho.privacy.release.audit import check_unused
     from naisho.report import console
 
-    check_unused(out)
+    refuse_existing(out)
     with console.progress("update") as progress:
         result = release.audit_recommender(
             log,

@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from naisho.errors import InputError
+from naisho.files import refuse_existing
 from naisho.paillier.keys import SECURE_BITS
 from naisho.runner import planning, succession
 from naisho.runner.checking import Check, check_plan
-from naisho.runner.layout import refuse_existing
 from naisho.runtime import Plan
 from naisho.runtime.folder import Agreement, Folder, read_model, write_model
 from naisho.runtime.identity import Card, Identity, Roster

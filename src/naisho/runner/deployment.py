@@ -9,8 +9,9 @@ from typing import Any
 import yaml
 
 from naisho import files
+from naisho.files import refuse_existing
 from naisho.runner import planning
-from naisho.runner.layout import THROWAWAY_DAYS, lay_out, refuse_existing
+from naisho.runner.layout import THROWAWAY_DAYS, lay_out
 from naisho.runtime.code import trust
 from naisho.runtime.folder import Agreement
 from naisho.runtime.identity import Identity

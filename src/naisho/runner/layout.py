@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
-from naisho.errors import InputError
 from naisho.runner import succession
 from naisho.runner.planning import Draft
 from naisho.runtime.folder import Agreement, Folder, write_model
@@ -28,8 +27,3 @@ def lay_out(draft: Draft, identities: Mapping[Path, Identity]) -> Agreement:
             inputs.add({name: {**legacies.get(name, {}), **draft.cast.inputs.get(name, {})} for name in names})
         write_model(folder / "agreement.json", agreement)
     return agreement
-
-
-def refuse_existing(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path} exists already, and nothing is overwritten; choose another folder")

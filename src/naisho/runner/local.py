@@ -11,9 +11,10 @@ from typing import Any
 
 from naisho import files
 from naisho.errors import InputError, NaishoError
+from naisho.files import refuse_existing
 from naisho.randomness import derive
 from naisho.runner import planning, processes, results
-from naisho.runner.layout import THROWAWAY_DAYS, lay_out, refuse_existing
+from naisho.runner.layout import THROWAWAY_DAYS, lay_out
 from naisho.runner.record import PublicRecord
 from naisho.runner.results import Result
 from naisho.runtime.folder import Folder

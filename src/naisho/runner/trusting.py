@@ -5,7 +5,7 @@ from pathlib import Path
 
 from naisho import files
 from naisho.errors import InputError
-from naisho.runner.layout import refuse_existing
+from naisho.files import refuse_existing
 from naisho.runner.record import PublicRecord
 from naisho.runtime.code.trust import grant
 from naisho.runtime.folder import Agreement, Folder, read_model

@@ -26,16 +26,11 @@ class Audit:
     def save(self, folder: Path | str) -> None:
         """Write a new folder. It says who is exposed, so only its owner may read it."""
         folder = Path(folder)
-        check_unused(folder)
+        files.refuse_existing(folder)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name, rows in self.tables.items():
             files.create(folder / name, csv_text(rows).encode(), private=True)
         self.findings.save(folder)
-
-
-def check_unused(folder: Path | None) -> None:
-    if folder is not None and folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder} exists already; it was left as it is")
 
 
 def percent(share: float) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from naisho import files
-from naisho.privacy.release.audit import Rows, check_unused
+from naisho.privacy.release.audit import Rows
 from naisho.tables import csv_text
 
 AGES = range(18, 91)
@@ -24,7 +24,7 @@ DIAGNOSES = ["asthma", "influenza", "fracture", "diabetes", "hypertension"]
 def write_examples(folder: Path | str) -> list[Path]:
     """Write a new folder with a table and its hierarchies, a graph and a log of purchases."""
     folder, rng = Path(folder), np.random.default_rng(0)
-    check_unused(folder)
+    files.refuse_existing(folder)
     tables: dict[str, Rows] = {
         "patients.csv": _patients(rng),
         "hierarchies/age.csv": [

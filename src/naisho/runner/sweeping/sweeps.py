@@ -12,8 +12,8 @@ from typing import Any
 
 from naisho import files
 from naisho.errors import InputError, NaishoError
+from naisho.files import refuse_existing
 from naisho.findings import Cell, Findings
-from naisho.runner.layout import refuse_existing
 from naisho.runner.local import Progress
 from naisho.runner.scenario import parse_override
 from naisho.runner.sweeping import summarising, workers
