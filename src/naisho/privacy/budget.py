@@ -10,7 +10,8 @@ from os import PathLike
 from pathlib import Path
 
 from naisho.errors import InputError, NaishoError
-from naisho.privacy.declaration import Checked, Epsilon, exactly
+from naisho.privacy.declaration import Checked, Epsilon
+from naisho.tables import exactly
 
 FORMAT = 1
 

@@ -4,7 +4,6 @@ All of it is declared by the owner, and none of it is read from the rows.
 """
 
 import tomllib
-from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,11 +18,6 @@ MAX_FILE_BYTES = 16 << 20
 
 Epsilon = Annotated[float, Field(ge=1e-6, le=1e9)]
 Label = Annotated[str, BeforeValidator(lambda label: str(label) if isinstance(label, int | float) else label)]
-
-
-def exactly(number: float) -> Fraction:
-    """The decimal that the user wrote, so that ten charges of 0.1 make 1."""
-    return Fraction(str(number))
 
 
 class Checked(BaseModel):

@@ -13,12 +13,12 @@ from pydantic_core import from_json
 from naisho import files
 from naisho.errors import InputError
 from naisho.privacy import perturbation, sampling
-from naisho.privacy.declaration import Checked, Column, Declaration, Epsilon, exactly, read_text
+from naisho.privacy.declaration import Checked, Column, Declaration, Epsilon, read_text
 from naisho.privacy.perturbation import Recipe
 from naisho.privacy.rows import Rows, count_rows, encode
 from naisho.privacy.solver import Design, Vector
 from naisho.randomness import Random
-from naisho.tables import read_private_columns
+from naisho.tables import exactly, read_private_columns
 
 # Where the number of rows is private, this share of ε pays for an estimate of it.
 COUNTING_SHARE = exactly(0.02)

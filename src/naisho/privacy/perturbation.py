@@ -20,9 +20,10 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
 from naisho.privacy import sampling
-from naisho.privacy.declaration import Checked, Epsilon, exactly
+from naisho.privacy.declaration import Checked, Epsilon
 from naisho.privacy.solver import LOSSES, TOLERANCE, Design, Vector, minimise
 from naisho.randomness import Random
+from naisho.tables import exactly
 
 # The intercept's column, as a share of the longest row. It is regularised like the rest, and counts in the norm.
 INTERCEPT = 0.4

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from naisho.privacy import noise
-from naisho.privacy.declaration import exactly
 from naisho.privacy.queries import MISS, Answer, Cells
 from naisho.privacy.rows import Rows
+from naisho.tables import exactly
 
 # Scores are integers, in this many parts of a row.
 PARTS = 1_000_000

@@ -13,9 +13,9 @@ from functools import cache
 
 import numpy as np
 
-from naisho.privacy.declaration import exactly
 from naisho.privacy.queries import MISS, Answer, Cells
 from naisho.privacy.rows import Rows
+from naisho.tables import exactly
 
 # Steps of the grid up to the larger bound. Sums of 2³⁰ rows fit in 64 bits.
 GRID_BITS = 32

@@ -2,7 +2,6 @@
 
 import math
 from decimal import Context, Decimal
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +9,7 @@ from pydantic import Field
 
 from naisho.errors import InputError
 from naisho.runtime import Model
-from naisho.tables import Table
+from naisho.tables import Table, exactly
 
 _EXACT = Context(prec=100)
 
@@ -24,7 +23,7 @@ class Fixed(Model):
     @cached_property
     def limit(self) -> int:
         """The bound, in units of the last place."""
-        return math.ceil(exact(self.bound) * int(10**self.decimals))
+        return math.ceil(exactly(self.bound) * int(10**self.decimals))
 
     def encode(self, value: Any) -> int:
         """A number, or its exact `text`. The error completes a sentence about the value."""
@@ -56,8 +55,3 @@ class Fixed(Model):
     def decode(self, units: int, factors: int = 1) -> int | float:
         """A sum of values, or of products of that many."""
         return units / 10 ** (self.decimals * factors) if self.decimals else units
-
-
-def exact(value: Any) -> Fraction:
-    """The decimal number that was written, not the binary one nearest to it."""
-    return Fraction(str(value)) if isinstance(value, float) else Fraction(value)

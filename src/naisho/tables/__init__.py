@@ -1,6 +1,6 @@
 """Users' tables and graphs, in and out. Every command reads its files here."""
 
-from naisho.tables.cells import MISSING, label_key
+from naisho.tables.cells import MISSING, exactly, label_key
 from naisho.tables.graphs import read_graph
 from naisho.tables.private import read_private_columns
 from naisho.tables.reading import NoRowsError, read_table
@@ -14,6 +14,7 @@ __all__ = [
     "Table",
     "as_table",
     "csv_text",
+    "exactly",
     "label_key",
     "read_graph",
     "read_private_columns",

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from fractions import Fraction
 
 from dateutil import parser
 
@@ -56,6 +57,11 @@ def numeral(text: str, mark: str) -> str | None:
         return plain if math.isfinite(float(plain)) else None
     except ValueError:
         return None
+
+
+def exactly(number: float) -> Fraction:
+    """The decimal that the user wrote, so that ten charges of 0.1 make 1."""
+    return Fraction(str(number))
 
 
 def is_total(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:

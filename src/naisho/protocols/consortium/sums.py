@@ -18,11 +18,11 @@ from naisho.paillier import MASK_BITS, PrivateKey
 from naisho.protocols import products, sharing, summing
 from naisho.protocols.consortium import members
 from naisho.protocols.consortium.members import MEMBER
-from naisho.protocols.fixed import Fixed, exact
+from naisho.protocols.fixed import Fixed
 from naisho.protocols.pairing import Pairs, pair_up
 from naisho.randomness import Random
 from naisho.runtime import Cast, Cost, Disclosure, History, Party, Plan, Protocol, Request, Role, Score
-from naisho.tables import label_key, read_table
+from naisho.tables import exactly, label_key, read_table
 from naisho.v1 import axy_pb2, sharing_pb2
 
 MAX_LENGTH = 100_000
@@ -60,7 +60,7 @@ class Settings(Params):
 
     @cached_property
     def division(self) -> sharing.Division:
-        least, steps = ceil(exact(self.min_denominator) * 10**self.decimals), 10**self.digits
+        least, steps = ceil(exactly(self.min_denominator) * 10**self.decimals), 10**self.digits
         high = -(-self.most * steps // least)
         return sharing.Division(least, self.most, -high, high, steps)
 

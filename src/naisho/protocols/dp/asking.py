@@ -7,11 +7,11 @@ from typing import Any
 
 from naisho.errors import InputError, PeerError
 from naisho.privacy.budget import BudgetSpentError
-from naisho.privacy.declaration import exactly
 from naisho.privacy.queries import Answer, Cells, Query
 from naisho.protocols.dp import holding
 from naisho.protocols.dp.holding import Holding, Terms
 from naisho.runtime import Cast, History, Opening, Party, Request, Score, message
+from naisho.tables import exactly
 from naisho.v1 import dp_pb2 as pb
 
 ANALYST = "analyst"

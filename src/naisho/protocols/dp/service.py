@@ -15,7 +15,6 @@ analyst gets the same answer again, and never a second draw to average with the 
 from typing import Any, Literal
 
 from naisho.privacy.curator import release
-from naisho.privacy.declaration import exactly
 from naisho.privacy.queries import Cells
 from naisho.privacy.rows import Rows
 from naisho.protocols.dp import asking, holding
@@ -23,6 +22,7 @@ from naisho.protocols.dp.asking import ANALYST
 from naisho.protocols.dp.holding import Terms
 from naisho.randomness import Random
 from naisho.runtime import Cast, Cost, Disclosure, History, Model, Party, Protocol, Request, Role, message
+from naisho.tables import exactly
 from naisho.v1 import dp_pb2 as pb
 
 OWNER = "owner"

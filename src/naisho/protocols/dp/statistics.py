@@ -19,7 +19,6 @@ from typing import Any
 
 from naisho.errors import InputError
 from naisho.paillier import Shares
-from naisho.privacy.declaration import exactly
 from naisho.privacy.queries import Answer, Cells
 from naisho.privacy.slices import LIMIT, sliced_totals
 from naisho.privacy.totals import Totals
@@ -32,6 +31,7 @@ from naisho.protocols.dp.collusion import Settings
 from naisho.protocols.pairing import introduce, pair_up
 from naisho.randomness import Random
 from naisho.runtime import Cast, Cost, Disclosure, History, Party, Protocol, Request, Role
+from naisho.tables import exactly
 from naisho.v1 import dp_pb2, paillier_pb2, pairing_pb2
 
 MODULUS = summing.modulus_for(LIMIT)

@@ -57,8 +57,7 @@ async def shares(me: Party, network: Network, state: Trustee) -> Table:
     chunks = [slice(start, min(count, start + CHUNK)) for start in range(0, count, CHUNK)]
     opened = [0] * count
     if me.name == first:
-        sizes = {pool: len(members) * plan.words for pool, members in me.pools(NODE).items()}
-        scores = concatenate([await expect(me, pool, key, size) for pool, size in sizes.items()])
+        scores = await routes.gathered(me, key, routes.pool_sizes(me, plan.words))
     for chunk in chunks:
         own = Shares(key.n, tuple(words[chunk]))
         if me.name != first:

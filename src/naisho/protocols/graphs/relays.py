@@ -14,7 +14,7 @@ import numpy as np
 
 from naisho.paillier import Ciphertext, Packed, PublicKey, concatenate, pack
 from naisho.protocols.graphs.network import NODE, SHUFFLER, SORTER, Network
-from naisho.protocols.graphs.routes import Route, Rows, expect, listed, numbers
+from naisho.protocols.graphs.routes import Route, Rows, expect, gathered, listed, numbers, pool_sizes
 from naisho.protocols.threshold import trustees
 from naisho.runtime import Party, Role, message
 from naisho.v1 import graphs_pb2 as pb
@@ -40,7 +40,7 @@ async def connect(me: Party, network: Network, rows: Rows) -> Route:
 
 
 async def shuffler_setup(me: Party, network: Network) -> Relay:
-    inner, sizes = me.scope("relays"), _sizes(me, network.max_degree or 0)
+    inner, sizes = me.scope("relays"), pool_sizes(me, network.max_degree or 0)
     sorters, parts = await inner.receive(SORTER, PublicKey), await inner.gather(sizes, Ciphertext)
     for pool, sent in parts.items():
         sound = sent.is_integer_under(sorters) and (len(sent), sent.limit) == (sizes[pool], len(network.nodes))
@@ -65,32 +65,24 @@ async def sorter_setup(me: Party, network: Network) -> Relay:
 
 
 async def shuffler(me: Party, network: Network, state: Relay) -> Relay:
-    order, sizes = numbers(state.order), _sizes(me, network.max_degree or 0)
+    order, sizes = numbers(state.order), pool_sizes(me, network.max_degree or 0)
     for direction in network.passes * network.schedule.words:
         if direction == "push":
-            await me.send(SORTER, (await _gathered(me, state.key, sizes))[order])
+            await me.send(SORTER, (await gathered(me, state.key, sizes))[order])
         else:
             await _scatter(me, (await expect(me, SORTER, state.key, len(order)))[np.argsort(order)], sizes)
     return state
 
 
 async def sorter(me: Party, network: Network, state: Relay) -> Relay:
-    addresses, sizes = numbers(state.order), _sizes(me, 1)
+    addresses, sizes = numbers(state.order), pool_sizes(me, 1)
     for direction in network.passes * network.schedule.words:
         if direction == "push":
             terms = await expect(me, SHUFFLER, state.key, len(addresses))
             await _scatter(me, terms.sums(addresses, len(network.nodes)), sizes)
         else:
-            await me.send(SHUFFLER, (await _gathered(me, state.key, sizes))[addresses])
+            await me.send(SHUFFLER, (await gathered(me, state.key, sizes))[addresses])
     return state
-
-
-def _sizes(me: Party, each: int) -> dict[str, int]:
-    return {pool: len(members) * each for pool, members in me.pools(NODE).items()}
-
-
-async def _gathered(me: Party, key: PublicKey, sizes: dict[str, int]) -> Ciphertext:
-    return concatenate([await expect(me, pool, key, size) for pool, size in sizes.items()])
 
 
 async def _scatter(me: Party, whole: Ciphertext, sizes: dict[str, int]) -> None:

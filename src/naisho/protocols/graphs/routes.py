@@ -110,6 +110,14 @@ async def expect(me: Party, sender: str, key: PublicKey, count: int) -> Cipherte
     return sent
 
 
+def pool_sizes(me: Party, each: int) -> dict[str, int]:
+    return {pool: len(members) * each for pool, members in me.pools(NODE).items()}
+
+
+async def gathered(me: Party, key: PublicKey, sizes: dict[str, int]) -> Ciphertext:
+    return concatenate([await expect(me, pool, key, size) for pool, size in sizes.items()])
+
+
 @asynccontextmanager
 async def in_step(me: Party) -> AsyncIterator[None]:
     """No pool gets past an exchange until all have sent their part of it.

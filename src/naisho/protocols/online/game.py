@@ -13,9 +13,8 @@ import gmpy2
 from pydantic import Field
 
 from naisho.errors import InputError
-from naisho.protocols.fixed import exact
 from naisho.runtime import Model, Seconds
-from naisho.tables import label_key
+from naisho.tables import exactly, label_key
 
 LEARNER, MARKET, EXPERT = "learner", "market", "expert"
 # A loss of 1, in the integers that losses are kept in.
@@ -92,7 +91,7 @@ class Game(Params):
     def encode(self, value: Any) -> int:
         if self.labels:
             return self._label_codes[label_key(value)]
-        return round((exact(value) - self._low) / self._step)
+        return round((exactly(value) - self._low) / self._step)
 
     def decode(self, code: int) -> Any:
         return self.labels[code] if self.labels else float(self._low + code * self._step)
@@ -118,11 +117,11 @@ class Game(Params):
 
     @cached_property
     def _low(self) -> Fraction:
-        return exact(self._range[0])
+        return exactly(self._range[0])
 
     @cached_property
     def _width(self) -> Fraction:
-        return exact(self._range[1]) - self._low
+        return exactly(self._range[1]) - self._low
 
     @cached_property
     def _step(self) -> Fraction:
