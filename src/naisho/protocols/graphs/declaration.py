@@ -67,7 +67,8 @@ def disclosures(network: Network, node_learns: str, trustee_learns: str = "nothi
             Disclosure((SHUFFLER, SORTER), "every link, among the dummies", forbidden=True),
         ]
     totals = "" if model == "link-unaware" else ", which follow the number of links between hosts"
-    public = Disclosure((), f"the nodes' names and hosts, the settings, and the total messages and bytes{totals}")
+    known = "the nodes' names and hosts, the settings, how long each round took"
+    public = Disclosure((), f"{known}, and the total messages and bytes{totals}")
     return [*found, *trustees.disclosures(network), public]
 
 
