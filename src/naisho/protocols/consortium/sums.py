@@ -60,7 +60,7 @@ class Settings(Params):
 
     @cached_property
     def division(self) -> sharing.Division:
-        least, steps = ceil(exactly(self.min_denominator) * 10**self.decimals), 10**self.digits
+        least, steps = ceil(exactly(self.min_denominator or 0) * 10**self.decimals), 10**self.digits
         high = -(-self.most * steps // least)
         return sharing.Division(least, self.most, -high, high, steps)
 
