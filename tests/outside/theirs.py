@@ -7,7 +7,7 @@ from pathlib import Path
 import theirs_pb2 as pb
 
 from naisho.paillier import Ciphertext, PublicKey
-from naisho.protocols import comparison
+from naisho.protocols import comparison, contest
 from naisho.runtime import Cast, Disclosure, Model, Protocol, Role, message
 
 
@@ -159,6 +159,22 @@ async def evaluate(me, params):
         await me.send("head", Box(box.key, await block(me, "head", x, y, params.bits)))
 
 
+async def seated(me, params):
+    return await contest.take_seat(me, "head", me.parties("member"))
+
+
+async def compete(me, params, seat):
+    """In round r, member i has the value and label of pair (r − 1) · members + i."""
+    members = me.parties("member")
+    game = contest.Contest("head", members, params.bits, labels=1 + max(label for _, label in params.pairs))
+    if me.name == "head":
+        await me.output(await game.decide(me, seat))
+    else:
+        await game.enter(me, seat, *params.pairs[(me.round - 1) * len(members) + members.index(me.name)])
+    return seat
+
+
+CONTEST = protocol(Role(compete, seated), Role(compete, seated))
 COMPARE = protocol(Role(hold_key), Role(evaluate))
 EFFECTS = protocol(Role(every_effect, start_with_key), Role(double))
 SUM = protocol(Role(add_up, start), Role(contribute), [Disclosure(("head", "member"), "everything", forbidden=True)])

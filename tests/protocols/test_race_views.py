@@ -1,23 +1,22 @@
 """What each party of the race can see. Every check is also shown to catch a planted leak."""
 
-from collections import Counter
-from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from gmpy2 import legendre
-from scipy.stats import binomtest, chisquare, kstest
+from scipy.stats import binomtest, chisquare
 from staging import advice_scenario, predictions, rows, simulate, view
-from views import public_record, readable
+from views import public_record
 
 import naisho
 from naisho.errors import InputError
-from naisho.paillier import Ciphertext, PrivateKey
-from naisho.paillier.randomisers import Source
-from naisho.protocols import comparison
-from naisho.protocols.comparison import Bits, Blinded, Least, Masked
+from naisho.protocols import contest
+from naisho.protocols.contest import Circuit, Contest, Entry
 from naisho.protocols.online import race
-from naisho.randomness import Random
+from naisho.protocols.sharing import transfer
+from naisho.protocols.sharing.garbling import Evaluator, Garbler
+from naisho.protocols.sharing.hashing import Hash
+from naisho.runtime import Party
 
 LEVEL = 0.0005
 
@@ -27,74 +26,85 @@ def play(tmp_path, leader="b", wrong="x", rounds=200, seed=1):
     return simulate(advice_scenario(tmp_path, columns, "oblivious-race", params={"labels": ["hit", "x", "y"]}), seed)
 
 
-def seen_by_learner(tmp_path, kind):
-    steps, [key] = view(play(tmp_path), "learner")
-    return [step.value for step in steps if isinstance(step.value, kind)], key
+def received(result, party, kind):
+    return [step.value for step in view(result, party)[0] if isinstance(step.value, kind) and step.effect == "received"]
 
 
-def uniform(values, limits):
-    return kstest([value / limit for value, limit in zip(values, limits, strict=True)], "uniform").pvalue > LEVEL
+def assert_coins(samples):
+    """A row for each round. Every column is fair, and no row comes again."""
+    width = min(map(len, samples))
+    bits = np.unpackbits(np.array([list(sample[:width]) for sample in samples], np.uint8), axis=1)
+    worst = int(np.abs(2 * bits.sum(axis=0, dtype=int) - len(bits)).max() + len(bits)) // 2
+    assert binomtest(worst, len(bits)).pvalue * bits.shape[1] > LEVEL
+    assert len({row.tobytes() for row in bits}) >= len(bits) - 1
 
 
-def differences_and_the_winning_score_are_masked(tmp_path):
-    sent, key = seen_by_learner(tmp_path, Masked | Bits | Least)
-    masked, bits, least = sent[0::3], [len(message.bits) for message in sent[1::3]], sent[2::3]
-    # A record has two bits of label above the score and the room for its mask; a difference has one more.
-    assert uniform([key.decrypt(m.differences)[0] for m in masked], [2 ** (n + 41 + 3 + 41) for n in bits])
-    under_label = [key.decrypt(m.record)[0] % 2 ** (n + 41) for m, n in zip(least, bits, strict=True)]
-    assert uniform(under_label, [2 ** (n + 40) for n in bits])
+def entries_are_noise_to_the_mixer(tmp_path):
+    assert_coins([entry.bits for entry in received(play(tmp_path), "a", Entry)])
 
 
-def terms_hold_at_most_one_zero_in_any_place(tmp_path):
-    sent, key = seen_by_learner(tmp_path, Blinded)
-    size = Counter(len(message.terms) for message in sent).most_common(1)[0][0]
-    u, terms = comparison.field(size - 1), [key.decrypt(m.terms) for m in sent if len(m.terms) == size]
-    residues = np.array(terms) % u
-    assert (residues == 0).sum(axis=1).max() == 1
-    assert binomtest(int((residues == 0).sum()), len(terms)).pvalue > LEVEL
-    assert chisquare(np.bincount(np.nonzero(residues == 0)[1] * 4 // size, minlength=4)).pvalue > LEVEL
-    assert chisquare(np.bincount(residues.ravel(), minlength=u)[1:]).pvalue > LEVEL
-    assert uniform(np.ravel(terms) // u, [(2 * u + 1) << 40] * residues.size)
-
-
-def the_learner_cannot_tell_who_won(tmp_path):
-    """Expert b nearly always wins. The learner's share of the comparison must not show it."""
-    sent, key = seen_by_learner(tmp_path, comparison.Share)
-    assert binomtest(sum(key.decrypt(message.share)[0] for message in sent), len(sent)).pvalue > LEVEL
-
-
-def what_the_mixer_computes_is_sealed(tmp_path):
-    """Unsealed, a term made from the learner's own ciphertexts would have a parity that it can work out.
-
-    If all that it sent were squares modulo p, so would be all that comes back.
-    """
-    encrypt = PrivateKey.encrypt
+def the_mixer_cannot_read_the_pads_from_the_choices(tmp_path):
+    """With what the learner's choices give away, if anything, the mixer would take the pad off b's advice."""
+    chosen, choose = [], transfer.choose
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(PrivateKey, "encrypt", lambda *values, **bound: squared_noise(encrypt(*values, **bound)))
-        sent, key = seen_by_learner(tmp_path, Blinded)
-    words = [word for message in sent for word in key.public.ring.store(message.terms.ciphertext.residues)]
-    assert abs(np.mean([legendre(word, key.p) for word in words])) < 0.2
+        patch.setattr(transfer, "choose", lambda *given: chosen.append(given[3]) or choose(*given))
+        result = play(tmp_path)
+    sent = [
+        np.frombuffer(choices.rows, np.uint8).reshape(128, -1) for choices in received(result, "a", transfer.Choices)
+    ]
+    assert_coins(
+        [(rows ^ np.packbits(bits, bitorder="little"))[:, :5].ravel() for rows, bits in zip(sent, chosen, strict=True)]
+    )
 
 
-def squared_noise(c):
-    # A ciphertext and its n-th power have one parity, so their product is a square.
-    noise = c.key.randomisers_from(c.key.ring.store(c.residues))
-    return replace(c, residues=c.key.ring.multiply(c.residues, noise))
+def the_learner_holds_one_key_of_each_wire_and_cannot_read_it(tmp_path):
+    """Expert b nearly always wins, so the wires are far from fair. Their keys, and the gates, must not show it."""
+    result, rounds = play(tmp_path), {Garbler: [], Evaluator: []}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Contest, "_winning_label", tapped(rounds))
+        circuits, _ = received(result, "learner", Circuit), view(result, "a")
+    # Scores grow a bit longer now and then. These rounds have the last length.
+    late = range(100, 200)
+    assert len({len(circuits[at].gates) for at in late}) == 1
+    assert_coins([circuits[at].gates for at in late])
+    assert_coins([rounds[Evaluator][at][1].tobytes() for at in late])
+    for at in late:
+        (delta, zeros), (_, keys) = rounds[Garbler][at], rounds[Evaluator][at]
+        assert set(map(tuple, zeros ^ keys)) == {(0, 0), tuple(delta)}
+        known = {*map(tuple, keys), *map(tuple, np.frombuffer(circuits[at].gates, "<u8").reshape(-1, 2))}
+        assert tuple(delta) not in known
+        assert not known & set(map(tuple, keys ^ delta))
+
+
+def tapped(rounds, winning_label=Contest._winning_label):
+    """Notes each side's Δ, if it has one, and its keys of the input wires and of every gate's output."""
+
+    async def tap(self, side, keys):
+        wires = [keys]
+
+        async def conjoin(a, b):
+            wires.append((made := await side.conjoin(a, b)).copy())
+            return made
+
+        result = await winning_label(self, SimpleNamespace(conjoin=conjoin, one=side.one), keys)
+        rounds[type(side)].append((side.one, np.concatenate([layer.reshape(-1, 2) for layer in wires])))
+        return result
+
+    return tap
 
 
 def nothing_else_depends_on_who_leads_or_what_it_says(tmp_path):
     first, second = play(tmp_path, "b", "x", 30), play(tmp_path, "a", "y", 30)
     assert predictions(first) != predictions(second)
     assert public_record(first) == public_record(second)
-    for name in ("a", "b", "market"):
-        assert readable(*view(first, name)) == readable(*view(second, name))
+    for name in ("b", "market"):
+        assert received(first, name, object) == received(second, name, object)
 
 
 CHECKS = [
-    differences_and_the_winning_score_are_masked,
-    terms_hold_at_most_one_zero_in_any_place,
-    the_learner_cannot_tell_who_won,
-    what_the_mixer_computes_is_sealed,
+    entries_are_noise_to_the_mixer,
+    the_mixer_cannot_read_the_pads_from_the_choices,
+    the_learner_holds_one_key_of_each_wire_and_cannot_read_it,
     nothing_else_depends_on_who_leads_or_what_it_says,
 ]
 
@@ -104,22 +114,35 @@ def test_views(tmp_path, check):
     check(tmp_path)
 
 
-def bits_unless(short, fair=Random.bits):
-    return lambda self, count: 0 if short(count) else fair(self, count)
+def telling_everyone(decide=Contest.decide):
+    async def leaky(self, me, seat):
+        await me.send("b", contest.PadSecret(bytes([label := await decide(self, me, seat)])))
+        return label
+
+    return leaky
 
 
-IN_ORDER = (Random, "permutation", lambda self, count: list(range(count)))
+def listening(enter=Contest.enter):
+    async def curious(self, me, *entry):
+        await enter(self, me, *entry)
+        if me.name == "b":
+            await me.receive("learner", contest.PadSecret)
+
+    return curious
+
+
+def stretching(change, fair=transfer._stretched):
+    return transfer, "_stretched", lambda seeds, nonce, size: fair(*change(seeds, nonce), size)
+
+
 LEAKS = {
-    "no mask on a difference": (CHECKS[0], (Random, "bits", bits_unless(lambda count: 100 < count < 120))),
-    "no mask on the winning score": (CHECKS[0], (Random, "bits", bits_unless(lambda count: 60 < count < 64))),
-    "no shuffle of terms": (CHECKS[1], IN_ORDER),
-    "no mask on the quotient": (CHECKS[1], (comparison, "MASK_BITS", 0)),
-    "no random shares": (CHECKS[2], IN_ORDER, (Random, "bits", bits_unless(lambda n: n == 1 or 100 < n < 120))),
-    "no sealing": (CHECKS[3], (Ciphertext, "seal", lambda self: self)),
-    "no randomiser": (
-        CHECKS[4],
-        (Source, "take", lambda self, key, kind, count, base=None: key.ring.load([1] * count)),
-    ),
+    "no pad": (CHECKS[0], (Contest, "_pad", lambda self, secret, nonce: bytes(self._entry_bytes))),
+    "a pad used twice": (CHECKS[0], (Party, "nonce", lambda self: b"")),
+    "transfers from no seed": (CHECKS[1], stretching(lambda seeds, nonce: (bytes(len(seeds)), nonce))),
+    "transfers used twice": (CHECKS[1], stretching(lambda seeds, nonce: (seeds, b""))),
+    "keys used twice": (CHECKS[2], stretching(lambda seeds, nonce: (seeds, b""))),
+    "no hash in the gates": (CHECKS[2], (Hash, "__call__", lambda self, *alternatives: np.array(alternatives))),
+    "the winner is told": (CHECKS[3], (Contest, "decide", telling_everyone()), (Contest, "enter", listening())),
 }
 
 

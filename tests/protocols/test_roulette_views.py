@@ -12,11 +12,12 @@ from scipy.stats import chisquare, kstest
 from staging import advice_scenario, predictions, simulate, view
 from views import public_record, readable
 
-from naisho.paillier import Ciphertext, Plain
+from naisho.paillier import Ciphertext
 from naisho.paillier.randomisers import Source
 from naisho.protocols import veto
-from naisho.protocols.online import roulette, steps
-from naisho.protocols.online.roulette import Picks, Trial
+from naisho.protocols.online import roulette, steps, wheel
+from naisho.protocols.online.roulette import Batch, Picks, Trial
+from naisho.protocols.online.wheel import Wheel, field
 from naisho.randomness import Random
 from naisho.runtime import Party
 
@@ -28,40 +29,54 @@ def play(tmp_path, wrong="x", rounds=200):
     """One expert, which is not the mixer, soon holds nearly all the weight."""
     columns = {name: [wrong] * rounds for name in "abcd"} | {"c": ["hit"] * rounds, "outcome": ["hit"] * rounds}
     columns["a"] = ["x"] * rounds
-    return simulate(advice_scenario(tmp_path, columns, params={"labels": LABELS}))
+    return simulate(advice_scenario(tmp_path, columns, params={"labels": LABELS}, key_bits=512))
 
 
-def trials_of(result):
-    """For each trial: its round, the learner's pick, the decrypted answers, and both ciphertexts' parity."""
+def batches_of(result):
+    """All that the learner can work out about each batch. Only the trials that were unlocked have `answers`."""
     seen, [key] = view(result, "learner")
+    wheel, batches = Wheel.of(key.public, COUNT, len(LABELS)), []
     parities = lambda c: [legendre(value, key.p) for value in key.public.ring.store(c.residues)]  # noqa: E731
     for step in seen:
-        if isinstance(step.value, Picks) and step.value.picks is not None and step.peer == "a":
-            picks = list(zip(key.decrypt(step.value.picks), parities(step.value.picks), strict=True))
-        elif isinstance(step.value, Trial):
-            j, parity = picks.pop(0)
-            answers = step.value.answers
-            yield step.round, -j, key.decrypt(answers), parity, parities(answers.ciphertext)[0]
+        if isinstance(sent := step.value, Picks) and sent.picks is not None and step.peer == "a":
+            picks = key.decrypt(wheel.packed(-sent.picks.sum()))
+            batches.append(SimpleNamespace(round=step.round, picks=picks, sent=parities(sent.picks), answers=[]))
+        elif isinstance(sent, Batch):
+            batches[-1].locked, batches[-1].received = key.decrypt(sent.answers), parities(sent.answers.ciphertext)
+        elif isinstance(sent, Trial):
+            batches[-1].answers.append(wheel.unlock(batches[-1].locked, sent.slot, sent.seed))
+    return batches
 
 
 def learner_sees_one_piece_of_advice_and_noise(tmp_path):
-    result, u = play(tmp_path), roulette.field(len(LABELS))
-    trials = list(trials_of(result))
-    advice = [(number, LABELS[v % u]) for number, _, values, *_ in trials for v in values if v % u < len(LABELS)]
-    assert advice == list(enumerate(predictions(result), 1))
-    values = [value for _, _, values, *_ in trials for value in values]
-    noise = [value % u for value in values if value % u >= len(LABELS)]
+    batches, u = batches_of(result := play(tmp_path)), field(len(LABELS))
+    values = [(batch.round, value) for batch in batches for trial in batch.answers for value in trial]
+    assert [(number, LABELS[v]) for number, v in values if v < len(LABELS)] == list(enumerate(predictions(result), 1))
+    noise = [value for _, value in values if value >= len(LABELS)]
     assert len(set(noise)) == len(noise)
     assert kstest([value / u for value in noise], "uniform").pvalue > LEVEL
-    assert kstest([value // u / ((2 * COUNT + 1) << 40) for value in values], "uniform").pvalue > LEVEL
-    # Unsealed, a power of a square stays a square, and the key's holder can tell.
-    assert abs(np.mean([answer for *_, pick, answer in trials if pick == 1])) < 0.25
+    locked = [value for batch in batches for value in batch.locked]
+    assert kstest([value // u / ((2 * COUNT + 1) << 40) for value in locked], "uniform").pvalue > LEVEL
+    # Unsealed, a product of powers of squares stays a square, and the key's holder can tell.
+    assert abs(np.mean([batch.received for batch in batches if -1 not in batch.sent])) < 0.3
+
+
+def trials_that_were_not_unlocked_are_noise(tmp_path):
+    """Neither as they are, nor under the pads of an earlier trial, do they show a second piece of advice."""
+    batches, u = batches_of(play(tmp_path)), field(len(LABELS))
+    spare = 0
+    for batch in batches:
+        rows = np.array(batch.locked, object).reshape(COUNT, -1).T
+        for row in rows[len(batch.answers) :]:
+            spare += 1
+            assert min(row % u) >= len(LABELS)
+            assert min((row - rows[0] + batch.answers[0]) % u) >= len(LABELS)
+    assert spare > 200
 
 
 def learner_cannot_tell_whose_advice_it_is(tmp_path):
-    u = roulette.field(len(LABELS))
-    found = [(j, at) for _, j, values, *_ in trials_of(play(tmp_path)) for at, v in enumerate(values) if v % u < 3]
-    counts = Counter(found)
+    trials = [pair for batch in batches_of(play(tmp_path)) for pair in zip(batch.picks, batch.answers, strict=False)]
+    counts = Counter((j, at) for j, values in trials for at, value in enumerate(values) if value < len(LABELS))
     assert chisquare([counts[j, at] for j in range(COUNT) for at in range(COUNT)]).pvalue > LEVEL
 
 
@@ -99,6 +114,7 @@ CHECKS = [
     ballots_are_noise,
     experts_cannot_read_other_advice,
     the_transcript_holds_no_secret,
+    trials_that_were_not_unlocked_are_noise,
 ]
 
 
@@ -107,13 +123,10 @@ def test_views(tmp_path, check):
     check(tmp_path)
 
 
-def answering(r=None, masked=True, tell=False):
-    def answer(picks, a, y, count, u, random):
-        masks = (2 * count + 1) << 40
-        factors = Plain([r or random.below(u) for _ in a], bound=u)
-        terms = Plain([y + masked * u * random.below(masks) for _ in a], bound=u * masks)
-        answers = (picks + Plain(a, bound=count)) * factors + terms
-        return replace(answers, foreign=tell and y == 2)
+def answering(r=None, tell=False, fair=Wheel.answer):
+    def answer(self, picks, a, y, random):
+        draws = SimpleNamespace(below=lambda limit: r if r and limit == self.u else random.below(limit))
+        return self.packed(replace(fair(self, picks, a, y, draws).ciphertext, foreign=tell and y == 2))
 
     return answer
 
@@ -127,14 +140,16 @@ def predicting_in_public(predict):
 
 
 LEAKS = {
-    "r used twice": (CHECKS[0], roulette, "answer", answering(r=2**63 + 1)),
-    "no mask on the quotient": (CHECKS[0], roulette, "answer", answering(masked=False)),
+    "r used twice": (CHECKS[0], Wheel, "answer", answering(r=2**63 + 1)),
+    "no mask on the quotient": (CHECKS[0], wheel, "MASK_BITS", 0),
     "no sealing": (CHECKS[0], Ciphertext, "seal", lambda self: self),
     "no shuffle": (CHECKS[1], Random, "permutation", lambda self, count: list(range(count))),
     "no rotation": (CHECKS[1], roulette, "Random", lambda seed: SimpleNamespace(below=lambda count: 0)),
     "a ballot's mask used twice": (CHECKS[2], Party, "nonce", lambda self: b""),
     "no randomiser": (CHECKS[3], Source, "take", lambda self, key, kind, count, base=None: key.ring.load([1] * count)),
-    "advice in a public field": (CHECKS[3], roulette, "answer", answering(tell=True)),
+    "advice in a public field": (CHECKS[3], Wheel, "answer", answering(tell=True)),
+    "no lock": (CHECKS[5], Wheel, "_pads", lambda self, seed: [0] * COUNT),
+    "one lock for all trials": (CHECKS[5], Wheel, "_pads", lambda self, seed, fair=Wheel._pads: fair(self, b"")),
     "a published prediction": (CHECKS[4], steps, "predict", predicting_in_public(steps.predict)),
 }
 

@@ -64,7 +64,7 @@ def assert_shares_hide_the_sums(tmp_path, monkeypatch, statistic):
     (ring, z), (_, hidden) = opened[:2]
     known = (r_bits ^ theirs[1]).astype(object) @ [1 << at for at in range(ring.bits)]
     assert kstest(((z.astype(object) - known) % 2**ring.bits / 2**ring.bits).astype(float), "uniform").pvalue > 0.001
-    gates = hidden.shape[1]
+    gates, hidden = len(hidden), hidden.transpose(2, 0, 1)
     masks = np.concatenate([(a ^ theirs[2])[:, :gates, None], (b ^ theirs[3])[:, :gates]], axis=-1)
     assert abs((hidden ^ masks).mean(axis=(0, 1)) - 0.5).max() < 0.06
     for sent in heard(steps, transfer.Choices):

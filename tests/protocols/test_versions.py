@@ -31,14 +31,14 @@ FINGERPRINTS = {
     ("exp3", 1): "940f816020946f52",
     ("exponential-weights", 1): "4db9eecac5a7865a",
     ("hits", 1): "6ad91cf6f955b858",
-    ("label-propagation", 1): "eae163eefebc5623",
-    ("oblivious-race", 1): "f15f7db8adba80f7",
-    ("oblivious-roulette", 1): "584f78562c09a21f",
+    ("label-propagation", 1): "2186ef859a88f470",
+    ("oblivious-race", 1): "982372429e327588",
+    ("oblivious-roulette", 1): "2fd6e307be14584b",
     ("pagerank", 1): "de6c4dbc6282ecaf",
     ("pooled-statistics", 1): "23548b41fdaa872b",
-    ("sums", 1): "5770ca8607c5894d",
+    ("sums", 1): "8f80d208bc2bb2d0",
     ("threshold-key", 1): "d8335c38eb8dada8",
-    ("weighted-average", 1): "b073f3504b742e2d",
+    ("weighted-average", 1): "05505f7c7d194094",
 }
 
 

@@ -12,7 +12,7 @@ from staging import scenario, simulate
 from naisho import paillier
 from naisho.errors import NaishoError, PeerError, VerificationError
 from naisho.protocols.axy import Offer
-from naisho.protocols.online.roulette import Trial
+from naisho.protocols.online.roulette import Batch
 from naisho.randomness import Random
 from naisho.runner.record import PublicRecord
 from naisho.runner.verification import check_transcript
@@ -42,11 +42,11 @@ def run(tmp_path_factory):
 
 def valid_message(kind):
     c = KEY.public.import_ciphertexts([2, 3, 5], bound=9)
-    return Codec().encode(Offer(KEY.public, c) if kind is Offer else Trial(paillier.pack(c)[0]))
+    return Codec().encode(Offer(KEY.public, c) if kind is Offer else Batch(paillier.pack(c)[0]))
 
 
 @settings(max_examples=1500)
-@given(st.sampled_from([valid_message(Offer), valid_message(Trial)]), edits)
+@given(st.sampled_from([valid_message(Offer), valid_message(Batch)]), edits)
 def test_a_damaged_message_is_refused_or_well_formed(valid, changes):
     codec = Codec(key_bits=256)
     codec.remember(KEY.public)

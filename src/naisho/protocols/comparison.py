@@ -1,4 +1,4 @@
-"""Secure comparison and minimum (after Damgård, Geisler and Krøigaard; Veugen).
+"""Comparing Paillier ciphertexts (after Damgård, Geisler and Krøigaard; Veugen).
 
 An evaluator has Enc(x) and Enc(y), for x and y below 2^ℓ. The key's holder helps. Neither learns x, y or
 which is smaller, unless they collude.
@@ -11,12 +11,10 @@ which is smaller, unless they collude.
 4. The holder looks for a zero, which tells it λ ⊕ [s = 1]. So each side has a uniform share of [x ≥ y].
    The holder sends its share β encrypted, and Enc(βz), from which the evaluator selects the smaller.
 
-A minimum of N is a knock-out: N − 1 comparisons in ⌈log₂ N⌉ stages of four messages. The messages and
-their sizes depend on N and ℓ alone.
+The four messages and their sizes depend on the number of pairs and on ℓ alone. For values that their owners
+have in the clear, `contest` is many times quicker.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -46,16 +44,6 @@ class Blinded:
 class Share:
     share: Ciphertext
     product: Ciphertext | None = None
-
-
-@message(pb.Entry)
-class Entry:
-    record: Ciphertext
-
-
-@message(pb.Least)
-class Least:
-    record: Ciphertext
 
 
 @lru_cache
@@ -141,50 +129,6 @@ async def help_compare(me: Party, evaluator: str, key: PrivateKey, count: int, b
     products = [b * value for b, value in zip(beta, z, strict=True)]
     product = key.encrypt(products, bound=masked.limit) if select else None
     await me.send(evaluator, Share(key.encrypt(beta, bound=1), product))
-
-
-@dataclass(frozen=True)
-class Contest:
-    """Which of several parties has the least value, below 2^bits? The first of them is the evaluator.
-
-    With `labels`, each party's entry also has a label below that, and the holder learns only the winner's
-    label. Without, it learns only the least value. Ties are broken at random.
-    """
-
-    holder: str
-    parties: Sequence[str]
-    bits: int
-    labels: int | None = None
-
-    @property
-    def _label_at(self) -> int:
-        """Leaves room under the label for a mask on the value."""
-        return self.bits + MASK_BITS + 1
-
-    async def enter(self, me: Party, key: PublicKey, value: int, label: int = 0) -> None:
-        limit = self.labels << self._label_at if self.labels else 1 << self.bits
-        own, (evaluator, *others) = key.encrypt([label << self._label_at | value], bound=limit), self.parties
-        if me.name != evaluator:
-            await me.send(evaluator, Entry(own))
-            return
-        entries = [_expect(me, name, e.record, key, 1, limit) for name, e in (await me.gather(others, Entry)).items()]
-        left = concatenate([own, *entries])[me.random.permutation(len(self.parties))]
-        while pairs := len(left) // 2:
-            winners = await smaller(me, self.holder, left[:pairs], left[pairs : 2 * pairs], self.bits)
-            left = concatenate([left[2 * pairs :], winners])
-        if self.labels:
-            left = left + Plain(me.random.bits(self._label_at - 1), bound=1 << self._label_at)
-        await me.send(self.holder, Least(left))
-
-    async def judge(self, me: Party, key: PrivateKey) -> int:
-        left, evaluator = len(self.parties), self.parties[0]
-        while pairs := left // 2:
-            await help_compare(me, evaluator, key, pairs, self.bits, select=True)
-            left -= pairs
-        record = _expect(me, evaluator, (await me.receive(evaluator, Least)).record, key.public, 1)
-        result: int = key.decrypt(record[0]) >> (self._label_at if self.labels else 0)
-        me.require(0 <= result < (self.labels or 1 << self.bits), evaluator, "a winner that is out of range")
-        return result
 
 
 def _bits_of(value: int, bits: int) -> list[int]:

@@ -57,7 +57,7 @@ def check_plan(plan: Plan, protocol: Protocol, cost: Cost | None = None) -> Chec
 
 def _estimate(cost: Cost, plan: Plan, seconds_per_product: float) -> Estimate:
     work = cost.messages * SECONDS_PER_MESSAGE + cost.products * seconds_per_product
-    size = cost.messages * BYTES_PER_MESSAGE + cost.ciphertexts * plan.key_bits / 4
+    size = cost.messages * BYTES_PER_MESSAGE + cost.ciphertexts * plan.key_bits / 4 + cost.octets
     # Where a round is mostly one party after another, it takes many hosts to keep another core busy.
     busy = len(plan.hosts) / (1 if cost.parallel else 8)
     return Estimate(cost.messages, size, work / min(cores(), max(1, busy)))

@@ -14,7 +14,7 @@ from naisho.runner.local import Progress
 from naisho.runner.record import PublicRecord
 from naisho.runner.results import Ledger
 from naisho.runner.verification import Evidence
-from naisho.runner.walkthrough import line_of
+from naisho.runner.walkthrough import lines_of
 from naisho.runtime import Plan
 from naisho.runtime.journal import RecordedRound
 from naisho.runtime.reenactment import Reenactment, peer_of
@@ -145,8 +145,8 @@ class _Replayer:
                 start = time.process_time()
                 steps = show.play(recorded)
                 self._seen.seconds[name][recorded.begin.round] = time.process_time() - start
-            for step in steps:
-                contents[name, step.scope, step.effect, step.peer].append(line_of(show, step).content)
+            for step, line in lines_of(show, steps, name):
+                contents[name, step.scope, step.effect, step.peer].append(line.content)
         show.drivers, self._unplayed = drivers, []
         return contents
 

@@ -1,6 +1,7 @@
 """One round as a party saw it, step by step, in words fit for showing a class."""
 
 from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ from google.protobuf import descriptor_pb2, message_factory, text_format
 from naisho.errors import InputError
 from naisho.paillier import Ciphertext, KeyShare, Packed, PrivateKey, PublicKey, Shares, ciphertext_of
 from naisho.runner.verification import Evidence, Verdict, check_transcript
+from naisho.runtime import View
 from naisho.runtime.codec import Codec
 from naisho.runtime.journal import Reader, RecordedRound
 from naisho.runtime.reenactment import Reenactment, Step, peer_of
@@ -48,7 +50,7 @@ def walk_through(
         if number:
             show.restore(rounds.popleft())
         steps = [show.play(recorded) for recorded in rounds][-1]
-        views |= {name: _merged([line_of(show, step) for step in steps if step.party == name]) for name in names}
+        views |= {name: _merged([line for _, line in lines_of(show, steps, name)]) for name in names}
         verdict.parties += names
     verdict.checked.append("the hash chain of each journal shown")
     if evidence.obstacle:
@@ -76,14 +78,17 @@ def _since_checkpoint(reader: Reader, number: int) -> deque[RecordedRound]:
     return kept
 
 
-def line_of(show: Reenactment, step: Step) -> Line:
-    keys, value = show.drivers[step.party].codec.private_keys, step.value
-    if caption := show.protocol.captions.get(type(value)):
-        content = caption(show.settings, value, next(iter(keys.values()), None))
-    else:
-        content = describe(value, keys)
-    kind = type(value).__name__ if step.effect in ("sent", "received") else ""
-    return Line(step.scope.strip("/"), step.effect, (step.peer,) if step.peer else (), kind, content)
+def lines_of(show: Reenactment, steps: Iterable[Step], party: str) -> Iterator[tuple[Step, Line]]:
+    """That party's steps among those of a round, each in words."""
+    keys, latest = show.drivers[party].codec.private_keys, {}
+    for step in (step for step in steps if step.party == party):
+        latest[type(step.value)] = value = step.value
+        if caption := show.protocol.captions.get(type(value)):
+            content = caption(show.settings, value, View(next(iter(keys.values()), None), latest))
+        else:
+            content = describe(value, keys)
+        kind = type(value).__name__ if step.effect in ("sent", "received") else ""
+        yield step, Line(step.scope.strip("/"), step.effect, (step.peer,) if step.peer else (), kind, content)
 
 
 def _merged(lines: list[Line]) -> list[Line]:

@@ -3,7 +3,7 @@
 from naisho.runtime.codec import message
 from naisho.runtime.handle import Party
 from naisho.runtime.plan import Model, Opening, Plan, Seconds
-from naisho.runtime.protocol import Cast, Cost, Disclosure, History, Protocol, Request, Role, Score
+from naisho.runtime.protocol import Cast, Cost, Disclosure, History, Protocol, Request, Role, Score, View
 
 __all__ = [
     "Cast",
@@ -19,5 +19,6 @@ __all__ = [
     "Role",
     "Score",
     "Seconds",
+    "View",
     "message",
 ]

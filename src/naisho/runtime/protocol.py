@@ -100,6 +100,17 @@ class Cost:
     parallel: bool = False
     # What the set-up and the closing round add, once.
     besides: "Cost | None" = None
+    # Bytes that are not ciphertexts, where there are many.
+    octets: float = 0
+
+
+@dataclass(frozen=True)
+class View:
+    """What a party has at hand when a caption words one of its messages."""
+
+    key: PrivateKey | None
+    # Of each class, the last message that it sent or received in this round.
+    latest: Mapping[type, Any]
 
 
 @dataclass(frozen=True)
@@ -142,8 +153,8 @@ class Protocol:
     figures: Callable[[Any], Sequence[str]] = lambda settings: ()
     # Who writes to whom is itself a secret. A deployment's runner then gets only the hosts' total counts.
     secret_traffic: bool = False
-    # Wording for `naisho replay --round`: (settings, message, the viewer's key) → text.
-    captions: Mapping[type, Callable[[Any, Any, PrivateKey | None], str]] = field(default_factory=dict)
+    # Wording for `naisho replay --round`: (settings, message, view) → text.
+    captions: Mapping[type, Callable[[Any, Any, View], str]] = field(default_factory=dict)
 
     @property
     def pooled(self) -> tuple[str, ...]:

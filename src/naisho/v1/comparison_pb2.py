@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from naisho.v1 import paillier_pb2 as naisho_dot_v1_dot_paillier__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1anaisho/v1/comparison.proto\x12\x14naisho.v1.comparison\x1a\x18naisho/v1/paillier.proto\"0\n\x06Masked\x12&\n\x0b\x64ifferences\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"+\n\x04\x42its\x12#\n\x04\x62its\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"+\n\x07\x42linded\x12 \n\x05terms\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"U\n\x05Share\x12$\n\x05share\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\x12&\n\x07product\x18\x02 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\".\n\x05Least\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\".\n\x05\x45ntry\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertextb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1anaisho/v1/comparison.proto\x12\x14naisho.v1.comparison\x1a\x18naisho/v1/paillier.proto\"0\n\x06Masked\x12&\n\x0b\x64ifferences\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"+\n\x04\x42its\x12#\n\x04\x62its\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"+\n\x07\x42linded\x12 \n\x05terms\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"U\n\x05Share\x12$\n\x05share\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\x12&\n\x07product\x18\x02 \x01(\x0b\x32\x15.naisho.v1.Ciphertextb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,8 +40,4 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BLINDED']._serialized_end=216
   _globals['_SHARE']._serialized_start=218
   _globals['_SHARE']._serialized_end=303
-  _globals['_LEAST']._serialized_start=305
-  _globals['_LEAST']._serialized_end=351
-  _globals['_ENTRY']._serialized_start=353
-  _globals['_ENTRY']._serialized_end=399
 # @@protoc_insertion_point(module_scope)

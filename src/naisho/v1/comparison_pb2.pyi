@@ -31,15 +31,3 @@ class Share(_message.Message):
     share: _paillier_pb2.Ciphertext
     product: _paillier_pb2.Ciphertext
     def __init__(self, share: _Optional[_Union[_paillier_pb2.Ciphertext, _Mapping]] = ..., product: _Optional[_Union[_paillier_pb2.Ciphertext, _Mapping]] = ...) -> None: ...
-
-class Least(_message.Message):
-    __slots__ = ("record",)
-    RECORD_FIELD_NUMBER: _ClassVar[int]
-    record: _paillier_pb2.Ciphertext
-    def __init__(self, record: _Optional[_Union[_paillier_pb2.Ciphertext, _Mapping]] = ...) -> None: ...
-
-class Entry(_message.Message):
-    __slots__ = ("record",)
-    RECORD_FIELD_NUMBER: _ClassVar[int]
-    record: _paillier_pb2.Ciphertext
-    def __init__(self, record: _Optional[_Union[_paillier_pb2.Ciphertext, _Mapping]] = ...) -> None: ...

@@ -22,58 +22,59 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from naisho.v1 import contest_pb2 as naisho_dot_v1_dot_contest__pb2
 from naisho.v1 import paillier_pb2 as naisho_dot_v1_dot_paillier__pb2
 from naisho.v1 import pairing_pb2 as naisho_dot_v1_dot_pairing__pb2
 from naisho.v1 import sharing_pb2 as naisho_dot_v1_dot_sharing__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16naisho/v1/online.proto\x12\x10naisho.v1.online\x1a\x18naisho/v1/paillier.proto\x1a\x17naisho/v1/pairing.proto\x1a\x17naisho/v1/sharing.proto\"\x1b\n\x05Ready\x12\x12\n\nhas_advice\x18\x01 \x01(\x08\"\x1d\n\nAttendance\x12\x0f\n\x07\x65xperts\x18\x01 \x03(\t\"\x19\n\tPredicted\x12\x0c\n\x04void\x18\x01 \x01(\x08\"&\n\x08\x46orecast\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"%\n\x07Outcome\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"/\n\nLearnerKey\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\"\x19\n\x07\x46igures\x12\x0e\n\x06values\x18\x01 \x03(\x01\"I\n\x07Learner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_loss\"G\n\x06\x45xpert\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_loss\"@\n\x06\x41\x64vice\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x01\x88\x01\x01\x42\x07\n\x05_codeB\x07\n\x05_loss\"$\n\x04\x43\x61ll\x12\x12\n\x05\x64rawn\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_drawn\"p\n\x0b\x45xp3Learner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12!\n\x05gains\x18\x03 \x03(\x0b\x32\x12.naisho.v1.IntegerB\x07\n\x05_loss\"\x1a\n\nSharedSeed\x12\x0c\n\x04seed\x18\x01 \x01(\x0c\"+\n\x05Scale\x12\x15\n\x08halvings\x18\x01 \x01(\x07H\x00\x88\x01\x01\x42\x0b\n\t_halvings\"-\n\x05Picks\x12$\n\x05picks\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"1\n\x07\x41nswers\x12&\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"+\n\x05Trial\x12\"\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"\'\n\x07Verdict\x12\x12\n\x05\x66ound\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_found\"y\n\x0fRouletteLearner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x14\n\x0cusual_trials\x18\x04 \x01(\rB\x07\n\x05_loss\"\x9f\x01\n\x0eRouletteExpert\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x13\n\x0bshared_seed\x18\x04 \x01(\x0c\x12\'\n\x05pairs\x18\x05 \x01(\x0b\x32\x18.naisho.v1.pairing.PairsB\x07\n\x05_loss\"\xe8\x01\n\x08\x41verager\x12 \n\x04loss\x18\x01 \x01(\x0b\x32\x12.naisho.v1.Integer\x12\'\n\x05pairs\x18\x02 \x01(\x0b\x32\x18.naisho.v1.pairing.Pairs\x12\x10\n\x08halvings\x18\x03 \x01(\x04\x12)\n\x06\x63ircle\x18\x04 \x01(\x0b\x32\x19.naisho.v1.sharing.Circle\x12*\n\x0bprivate_key\x18\x05 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12(\n\npublic_key\x18\x06 \x01(\x0b\x32\x14.naisho.v1.PublicKeyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16naisho/v1/online.proto\x12\x10naisho.v1.online\x1a\x17naisho/v1/contest.proto\x1a\x18naisho/v1/paillier.proto\x1a\x17naisho/v1/pairing.proto\x1a\x17naisho/v1/sharing.proto\"\x1b\n\x05Ready\x12\x12\n\nhas_advice\x18\x01 \x01(\x08\"\x1d\n\nAttendance\x12\x0f\n\x07\x65xperts\x18\x01 \x03(\t\"\x19\n\tPredicted\x12\x0c\n\x04void\x18\x01 \x01(\x08\"&\n\x08\x46orecast\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"%\n\x07Outcome\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x42\x07\n\x05_code\"\x19\n\x07\x46igures\x12\x0e\n\x06values\x18\x01 \x03(\x01\"K\n\x06Player\x12\x11\n\x04loss\x18\x01 \x01(\x06H\x00\x88\x01\x01\x12%\n\x04seat\x18\x02 \x01(\x0b\x32\x17.naisho.v1.contest.SeatB\x07\n\x05_loss\"@\n\x06\x41\x64vice\x12\x11\n\x04\x63ode\x18\x01 \x01(\x06H\x00\x88\x01\x01\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x01\x88\x01\x01\x42\x07\n\x05_codeB\x07\n\x05_loss\"$\n\x04\x43\x61ll\x12\x12\n\x05\x64rawn\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_drawn\"s\n\x0b\x45xp3Learner\x12%\n\x04seat\x18\x01 \x01(\x0b\x32\x17.naisho.v1.contest.Seat\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12!\n\x05gains\x18\x03 \x03(\x0b\x32\x12.naisho.v1.IntegerB\x07\n\x05_loss\"/\n\nLearnerKey\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\"\x1a\n\nSharedSeed\x12\x0c\n\x04seed\x18\x01 \x01(\x0c\"+\n\x05Scale\x12\x15\n\x08halvings\x18\x01 \x01(\x07H\x00\x88\x01\x01\x42\x0b\n\t_halvings\"-\n\x05Picks\x12$\n\x05picks\x18\x01 \x01(\x0b\x32\x15.naisho.v1.Ciphertext\"-\n\x07\x41nswers\x12\"\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"+\n\x05\x42\x61tch\x12\"\n\x07\x61nswers\x18\x01 \x01(\x0b\x32\x11.naisho.v1.Packed\"1\n\x05Trial\x12\x11\n\x04slot\x18\x01 \x01(\x07H\x00\x88\x01\x01\x12\x0c\n\x04seed\x18\x02 \x01(\x0c\x42\x07\n\x05_slot\"\'\n\x07Verdict\x12\x12\n\x05\x66ound\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_found\"\x8a\x01\n\x0fRouletteLearner\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x15.naisho.v1.PrivateKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12%\n\x04seat\x18\x04 \x01(\x0b\x32\x17.naisho.v1.contest.SeatB\x07\n\x05_loss\"\xc6\x01\n\x0eRouletteExpert\x12!\n\x03key\x18\x01 \x01(\x0b\x32\x14.naisho.v1.PublicKey\x12\x11\n\x04loss\x18\x02 \x01(\x06H\x00\x88\x01\x01\x12\x10\n\x08halvings\x18\x03 \x01(\r\x12\x13\n\x0bshared_seed\x18\x04 \x01(\x0c\x12\'\n\x05pairs\x18\x05 \x01(\x0b\x32\x18.naisho.v1.pairing.Pairs\x12%\n\x04seat\x18\x06 \x01(\x0b\x32\x17.naisho.v1.contest.SeatB\x07\n\x05_loss\"\xb9\x01\n\x08\x41verager\x12 \n\x04loss\x18\x01 \x01(\x0b\x32\x12.naisho.v1.Integer\x12\'\n\x05pairs\x18\x02 \x01(\x0b\x32\x18.naisho.v1.pairing.Pairs\x12\x10\n\x08halvings\x18\x03 \x01(\x04\x12)\n\x06\x63ircle\x18\x04 \x01(\x0b\x32\x19.naisho.v1.sharing.Circle\x12%\n\x04seat\x18\x05 \x01(\x0b\x32\x17.naisho.v1.contest.Seatb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'naisho.v1.online_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_READY']._serialized_start=120
-  _globals['_READY']._serialized_end=147
-  _globals['_ATTENDANCE']._serialized_start=149
-  _globals['_ATTENDANCE']._serialized_end=178
-  _globals['_PREDICTED']._serialized_start=180
-  _globals['_PREDICTED']._serialized_end=205
-  _globals['_FORECAST']._serialized_start=207
-  _globals['_FORECAST']._serialized_end=245
-  _globals['_OUTCOME']._serialized_start=247
-  _globals['_OUTCOME']._serialized_end=284
-  _globals['_LEARNERKEY']._serialized_start=286
-  _globals['_LEARNERKEY']._serialized_end=333
-  _globals['_FIGURES']._serialized_start=335
-  _globals['_FIGURES']._serialized_end=360
-  _globals['_LEARNER']._serialized_start=362
-  _globals['_LEARNER']._serialized_end=435
-  _globals['_EXPERT']._serialized_start=437
-  _globals['_EXPERT']._serialized_end=508
-  _globals['_ADVICE']._serialized_start=510
-  _globals['_ADVICE']._serialized_end=574
-  _globals['_CALL']._serialized_start=576
-  _globals['_CALL']._serialized_end=612
-  _globals['_EXP3LEARNER']._serialized_start=614
-  _globals['_EXP3LEARNER']._serialized_end=726
-  _globals['_SHAREDSEED']._serialized_start=728
-  _globals['_SHAREDSEED']._serialized_end=754
-  _globals['_SCALE']._serialized_start=756
-  _globals['_SCALE']._serialized_end=799
-  _globals['_PICKS']._serialized_start=801
-  _globals['_PICKS']._serialized_end=846
-  _globals['_ANSWERS']._serialized_start=848
-  _globals['_ANSWERS']._serialized_end=897
-  _globals['_TRIAL']._serialized_start=899
-  _globals['_TRIAL']._serialized_end=942
-  _globals['_VERDICT']._serialized_start=944
-  _globals['_VERDICT']._serialized_end=983
-  _globals['_ROULETTELEARNER']._serialized_start=985
-  _globals['_ROULETTELEARNER']._serialized_end=1106
-  _globals['_ROULETTEEXPERT']._serialized_start=1109
-  _globals['_ROULETTEEXPERT']._serialized_end=1268
-  _globals['_AVERAGER']._serialized_start=1271
-  _globals['_AVERAGER']._serialized_end=1503
+  _globals['_READY']._serialized_start=145
+  _globals['_READY']._serialized_end=172
+  _globals['_ATTENDANCE']._serialized_start=174
+  _globals['_ATTENDANCE']._serialized_end=203
+  _globals['_PREDICTED']._serialized_start=205
+  _globals['_PREDICTED']._serialized_end=230
+  _globals['_FORECAST']._serialized_start=232
+  _globals['_FORECAST']._serialized_end=270
+  _globals['_OUTCOME']._serialized_start=272
+  _globals['_OUTCOME']._serialized_end=309
+  _globals['_FIGURES']._serialized_start=311
+  _globals['_FIGURES']._serialized_end=336
+  _globals['_PLAYER']._serialized_start=338
+  _globals['_PLAYER']._serialized_end=413
+  _globals['_ADVICE']._serialized_start=415
+  _globals['_ADVICE']._serialized_end=479
+  _globals['_CALL']._serialized_start=481
+  _globals['_CALL']._serialized_end=517
+  _globals['_EXP3LEARNER']._serialized_start=519
+  _globals['_EXP3LEARNER']._serialized_end=634
+  _globals['_LEARNERKEY']._serialized_start=636
+  _globals['_LEARNERKEY']._serialized_end=683
+  _globals['_SHAREDSEED']._serialized_start=685
+  _globals['_SHAREDSEED']._serialized_end=711
+  _globals['_SCALE']._serialized_start=713
+  _globals['_SCALE']._serialized_end=756
+  _globals['_PICKS']._serialized_start=758
+  _globals['_PICKS']._serialized_end=803
+  _globals['_ANSWERS']._serialized_start=805
+  _globals['_ANSWERS']._serialized_end=850
+  _globals['_BATCH']._serialized_start=852
+  _globals['_BATCH']._serialized_end=895
+  _globals['_TRIAL']._serialized_start=897
+  _globals['_TRIAL']._serialized_end=946
+  _globals['_VERDICT']._serialized_start=948
+  _globals['_VERDICT']._serialized_end=987
+  _globals['_ROULETTELEARNER']._serialized_start=990
+  _globals['_ROULETTELEARNER']._serialized_end=1128
+  _globals['_ROULETTEEXPERT']._serialized_start=1131
+  _globals['_ROULETTEEXPERT']._serialized_end=1329
+  _globals['_AVERAGER']._serialized_start=1332
+  _globals['_AVERAGER']._serialized_end=1517
 # @@protoc_insertion_point(module_scope)

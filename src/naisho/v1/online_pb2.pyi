@@ -1,3 +1,4 @@
+from naisho.v1 import contest_pb2 as _contest_pb2
 from naisho.v1 import paillier_pb2 as _paillier_pb2
 from naisho.v1 import pairing_pb2 as _pairing_pb2
 from naisho.v1 import sharing_pb2 as _sharing_pb2
@@ -39,33 +40,19 @@ class Outcome(_message.Message):
     code: int
     def __init__(self, code: _Optional[int] = ...) -> None: ...
 
-class LearnerKey(_message.Message):
-    __slots__ = ("key",)
-    KEY_FIELD_NUMBER: _ClassVar[int]
-    key: _paillier_pb2.PublicKey
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ...) -> None: ...
-
 class Figures(_message.Message):
     __slots__ = ("values",)
     VALUES_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
-class Learner(_message.Message):
-    __slots__ = ("key", "loss")
-    KEY_FIELD_NUMBER: _ClassVar[int]
+class Player(_message.Message):
+    __slots__ = ("loss", "seat")
     LOSS_FIELD_NUMBER: _ClassVar[int]
-    key: _paillier_pb2.PrivateKey
+    SEAT_FIELD_NUMBER: _ClassVar[int]
     loss: int
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ...) -> None: ...
-
-class Expert(_message.Message):
-    __slots__ = ("key", "loss")
-    KEY_FIELD_NUMBER: _ClassVar[int]
-    LOSS_FIELD_NUMBER: _ClassVar[int]
-    key: _paillier_pb2.PublicKey
-    loss: int
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ..., loss: _Optional[int] = ...) -> None: ...
+    seat: _contest_pb2.Seat
+    def __init__(self, loss: _Optional[int] = ..., seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ...) -> None: ...
 
 class Advice(_message.Message):
     __slots__ = ("code", "loss")
@@ -82,14 +69,20 @@ class Call(_message.Message):
     def __init__(self, drawn: _Optional[bool] = ...) -> None: ...
 
 class Exp3Learner(_message.Message):
-    __slots__ = ("key", "loss", "gains")
-    KEY_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("seat", "loss", "gains")
+    SEAT_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     GAINS_FIELD_NUMBER: _ClassVar[int]
-    key: _paillier_pb2.PrivateKey
+    seat: _contest_pb2.Seat
     loss: int
     gains: _containers.RepeatedCompositeFieldContainer[_paillier_pb2.Integer]
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., gains: _Optional[_Iterable[_Union[_paillier_pb2.Integer, _Mapping]]] = ...) -> None: ...
+    def __init__(self, seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ..., loss: _Optional[int] = ..., gains: _Optional[_Iterable[_Union[_paillier_pb2.Integer, _Mapping]]] = ...) -> None: ...
+
+class LearnerKey(_message.Message):
+    __slots__ = ("key",)
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    key: _paillier_pb2.PublicKey
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ...) -> None: ...
 
 class SharedSeed(_message.Message):
     __slots__ = ("seed",)
@@ -112,14 +105,22 @@ class Picks(_message.Message):
 class Answers(_message.Message):
     __slots__ = ("answers",)
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
-    answers: _paillier_pb2.Ciphertext
-    def __init__(self, answers: _Optional[_Union[_paillier_pb2.Ciphertext, _Mapping]] = ...) -> None: ...
+    answers: _paillier_pb2.Packed
+    def __init__(self, answers: _Optional[_Union[_paillier_pb2.Packed, _Mapping]] = ...) -> None: ...
 
-class Trial(_message.Message):
+class Batch(_message.Message):
     __slots__ = ("answers",)
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
     answers: _paillier_pb2.Packed
     def __init__(self, answers: _Optional[_Union[_paillier_pb2.Packed, _Mapping]] = ...) -> None: ...
+
+class Trial(_message.Message):
+    __slots__ = ("slot", "seed")
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    slot: int
+    seed: bytes
+    def __init__(self, slot: _Optional[int] = ..., seed: _Optional[bytes] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("found",)
@@ -128,43 +129,43 @@ class Verdict(_message.Message):
     def __init__(self, found: _Optional[bool] = ...) -> None: ...
 
 class RouletteLearner(_message.Message):
-    __slots__ = ("key", "loss", "halvings", "usual_trials")
+    __slots__ = ("key", "loss", "halvings", "seat")
     KEY_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     HALVINGS_FIELD_NUMBER: _ClassVar[int]
-    USUAL_TRIALS_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
     key: _paillier_pb2.PrivateKey
     loss: int
     halvings: int
-    usual_trials: int
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., usual_trials: _Optional[int] = ...) -> None: ...
+    seat: _contest_pb2.Seat
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ...) -> None: ...
 
 class RouletteExpert(_message.Message):
-    __slots__ = ("key", "loss", "halvings", "shared_seed", "pairs")
+    __slots__ = ("key", "loss", "halvings", "shared_seed", "pairs", "seat")
     KEY_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     HALVINGS_FIELD_NUMBER: _ClassVar[int]
     SHARED_SEED_FIELD_NUMBER: _ClassVar[int]
     PAIRS_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
     key: _paillier_pb2.PublicKey
     loss: int
     halvings: int
     shared_seed: bytes
     pairs: _pairing_pb2.Pairs
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., shared_seed: _Optional[bytes] = ..., pairs: _Optional[_Union[_pairing_pb2.Pairs, _Mapping]] = ...) -> None: ...
+    seat: _contest_pb2.Seat
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., shared_seed: _Optional[bytes] = ..., pairs: _Optional[_Union[_pairing_pb2.Pairs, _Mapping]] = ..., seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ...) -> None: ...
 
 class Averager(_message.Message):
-    __slots__ = ("loss", "pairs", "halvings", "circle", "private_key", "public_key")
+    __slots__ = ("loss", "pairs", "halvings", "circle", "seat")
     LOSS_FIELD_NUMBER: _ClassVar[int]
     PAIRS_FIELD_NUMBER: _ClassVar[int]
     HALVINGS_FIELD_NUMBER: _ClassVar[int]
     CIRCLE_FIELD_NUMBER: _ClassVar[int]
-    PRIVATE_KEY_FIELD_NUMBER: _ClassVar[int]
-    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
     loss: _paillier_pb2.Integer
     pairs: _pairing_pb2.Pairs
     halvings: int
     circle: _sharing_pb2.Circle
-    private_key: _paillier_pb2.PrivateKey
-    public_key: _paillier_pb2.PublicKey
-    def __init__(self, loss: _Optional[_Union[_paillier_pb2.Integer, _Mapping]] = ..., pairs: _Optional[_Union[_pairing_pb2.Pairs, _Mapping]] = ..., halvings: _Optional[int] = ..., circle: _Optional[_Union[_sharing_pb2.Circle, _Mapping]] = ..., private_key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., public_key: _Optional[_Union[_paillier_pb2.PublicKey, _Mapping]] = ...) -> None: ...
+    seat: _contest_pb2.Seat
+    def __init__(self, loss: _Optional[_Union[_paillier_pb2.Integer, _Mapping]] = ..., pairs: _Optional[_Union[_pairing_pb2.Pairs, _Mapping]] = ..., halvings: _Optional[int] = ..., circle: _Optional[_Union[_sharing_pb2.Circle, _Mapping]] = ..., seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ...) -> None: ...

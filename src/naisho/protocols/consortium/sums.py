@@ -185,7 +185,7 @@ def cost(settings: Settings, plan: Plan) -> Cost:
     if settings.statistic == "product":
         return Cost(2 * m * m, 1.1 * m * (m - 1) * count, m * (m - 1) * (60_000 + 300 * count))
     stages = 1 + len(settings.division.stages(count, m)) if settings.statistic == "ratio" else 1
-    return sharing.cost(_compared_bits(settings), stages, m, plan) if settings.statistic != "sum" else Cost(2 * m)
+    return sharing.cost(_compared_bits(settings), stages, m) if settings.statistic != "sum" else Cost(2 * m)
 
 
 def disclosures(settings: Settings) -> list[Disclosure]:

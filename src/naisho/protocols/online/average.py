@@ -19,8 +19,7 @@ import numpy as np
 from pydantic import Field
 
 from naisho.errors import InputError
-from naisho.paillier import PrivateKey, PublicKey
-from naisho.protocols import pairing, sharing, summing
+from naisho.protocols import contest, pairing, sharing, summing
 from naisho.protocols.online import casting, scale, scoring, steps
 from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, WEIGHT_BITS, Game, Params, in_halvings, weight
@@ -68,28 +67,14 @@ class Averager:
     pairs: pairing.Pairs
     halvings: int = 0
     circle: sharing.Circle | None = None
-    private_key: PrivateKey | None = None
-    public_key: PublicKey | None = None
-
-    @property
-    def key(self) -> PrivateKey | PublicKey | None:
-        return self.private_key or self.public_key
+    seat: contest.Seat | None = None
 
 
-async def _seated(me: Party, game: Averaging, start: steps.Learner | steps.Expert) -> Averager:
-    everyone = (LEARNER, *me.parties(EXPERT))
+async def setup(me: Party, game: Averaging) -> Averager:
+    start, everyone = await steps.start(me, game), (LEARNER, *me.parties(EXPERT))
     pairs, committee = await pairing.pair_up(me.scope("pairing"), everyone), everyone[: game.committee]
     circle = await sharing.join(me.scope("circle"), committee) if me.name in committee else None
-    keys: Any = (start.key, None) if me.name == LEARNER else (None, start.key)
-    return Averager(start.loss, pairs, 0, circle, *keys)
-
-
-async def learner_setup(me: Party, game: Averaging) -> Averager:
-    return await _seated(me, game, await steps.learner_in_the_clear(me, game))
-
-
-async def expert_setup(me: Party, game: Averaging) -> Averager:
-    return await _seated(me, game, await steps.expert_in_the_clear(me, game))
+    return Averager(start.loss, pairs, 0, circle, start.seat)
 
 
 async def learner(me: Party, game: Averaging, state: Averager) -> Averager:
@@ -162,7 +147,7 @@ def score(game: Averaging, history: History) -> Score:
 
 def cost(game: Averaging, plan: Plan) -> Cost:
     m, division = game.committee or game.experts + 1, game.division
-    dividing = sharing.cost(division.comparisons(1, m) * division.bits, 1 + len(division.stages(1, m)), m, plan)
+    dividing = sharing.cost(division.comparisons(1, m) * division.bits, 1 + len(division.stages(1, m)), m)
     return replace(dividing, messages=dividing.messages + 4 * game.experts)
 
 
@@ -178,7 +163,7 @@ def disclosures(game: Averaging) -> list[Disclosure]:
 PROTOCOL = online_protocol(
     summary="Private forecasting: the learner gets the weighted average of the advice, and none of it",
     version=1,
-    roles=steps.roles(learner, learner_setup, expert, expert_setup),
+    roles=steps.roles(learner, setup, expert, setup),
     params=AverageParams,
     settings=Averaging,
     cast=cast,

@@ -5,11 +5,11 @@ from functools import partial
 from naisho.protocols.online import casting, expectation, revealing, scoring
 from naisho.protocols.online.game import Game, Params
 from naisho.runtime import Protocol
-from naisho.v1 import axy_pb2, comparison_pb2, online_pb2, veto_pb2
+from naisho.v1 import axy_pb2, contest_pb2, online_pb2, veto_pb2
 
 online_protocol = partial(
     Protocol,
-    schema=[online_pb2.DESCRIPTOR, comparison_pb2.DESCRIPTOR, veto_pb2.DESCRIPTOR, axy_pb2.DESCRIPTOR],
+    schema=[online_pb2.DESCRIPTOR, contest_pb2.DESCRIPTOR, veto_pb2.DESCRIPTOR, axy_pb2.DESCRIPTOR],
     data=casting.Data,
     params=Params,
     settings=Game,

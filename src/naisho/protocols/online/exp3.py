@@ -14,12 +14,12 @@ from math import e, log, sqrt
 from typing import Any
 
 from naisho.errors import InputError
-from naisho.paillier import PrivateKey
+from naisho.protocols.contest import Seat
 from naisho.protocols.online import casting, expectation, scoring, steps
 from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.exponential_weights import Advice
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRECISE, Game, weight
-from naisho.protocols.online.steps import Expert
+from naisho.protocols.online.steps import Player
 from naisho.randomness import Random
 from naisho.runtime import Cast, Cost, Disclosure, History, Party, Request, message
 from naisho.v1 import online_pb2 as pb
@@ -34,7 +34,7 @@ class Call:
 class Learner:
     loss: int
     gains: tuple[int, ...]
-    key: PrivateKey | None = None
+    seat: Seat | None = None
 
 
 @lru_cache(maxsize=4)
@@ -58,7 +58,7 @@ def updated(gains: Sequence[int], p: Sequence[int], drawn: int, loss: int) -> tu
 
 
 async def learner_setup(me: Party, game: Game) -> Learner:
-    return Learner(0, (0,) * game.experts, (await steps.learner_in_the_clear(me, game)).key)
+    return Learner(0, (0,) * game.experts, (await steps.start(me, game)).seat)
 
 
 async def learner(me: Party, game: Game, state: Learner) -> Learner:
@@ -68,10 +68,10 @@ async def learner(me: Party, game: Game, state: Learner) -> Learner:
         await draw.send(name, Call(at == drawn))
     advice = (await draw.gather(experts, Advice))[experts[drawn]]
     loss = await steps.predict(me, game, steps.checked(me, game, experts[drawn], advice.code))
-    return Learner(state.loss + loss, updated(state.gains, p, drawn, loss), state.key)
+    return Learner(state.loss + loss, updated(state.gains, p, drawn, loss), state.seat)
 
 
-async def expert(me: Party, game: Game, state: Expert) -> Expert:
+async def expert(me: Party, game: Game, state: Player) -> Player:
     advice, draw = game.encode(await me.input()), me.scope("advice")
     # The others answer with a blank, so that the traffic does not show who was drawn.
     await draw.send(LEARNER, Advice(advice if (await draw.receive(LEARNER, Call)).drawn else 0))
@@ -100,7 +100,7 @@ def bound(game: Game, rounds: int) -> float:
 PROTOCOL = online_protocol(
     summary="Online prediction in which the learner sees one expert in each round",
     version=1,
-    roles=steps.roles(learner, learner_setup, expert, steps.expert_in_the_clear),
+    roles=steps.roles(learner, learner_setup, expert, steps.start),
     cast=cast,
     disclosures=lambda game: [
         Disclosure((LEARNER,), "one expert's advice in each round, and whose it is"),

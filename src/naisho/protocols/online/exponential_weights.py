@@ -11,7 +11,7 @@ from dataclasses import replace
 from naisho.protocols.online import steps
 from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.game import EXPERT, LEARNER, Game, weights
-from naisho.protocols.online.steps import Expert, Learner
+from naisho.protocols.online.steps import Player
 from naisho.runtime import Cost, Disclosure, Party, message
 from naisho.v1 import online_pb2 as pb
 
@@ -22,7 +22,7 @@ class Advice:
     loss: int | None = None
 
 
-async def learner(me: Party, game: Game, state: Learner) -> Learner:
+async def learner(me: Party, game: Game, state: Player) -> Player:
     prediction = None
     if heard := await me.scope("advice").gather(await steps.call_roll(me, game), Advice):
         codes = [steps.checked(me, game, name, advice.code) for name, advice in heard.items()]
@@ -31,7 +31,7 @@ async def learner(me: Party, game: Game, state: Learner) -> Learner:
     return replace(state, loss=state.loss + await steps.predict(me, game, prediction))
 
 
-async def expert(me: Party, game: Game, state: Expert) -> Expert:
+async def expert(me: Party, game: Game, state: Player) -> Player:
     advice, _ = await steps.attend(me, game)
     if advice is not None:
         await me.scope("advice").send(LEARNER, Advice(advice, state.loss))
@@ -41,7 +41,7 @@ async def expert(me: Party, game: Game, state: Expert) -> Expert:
 PROTOCOL = online_protocol(
     summary="Online prediction in the clear: the learner sees all advice",
     version=1,
-    roles=steps.roles(learner, steps.learner_in_the_clear, expert, steps.expert_in_the_clear),
+    roles=steps.roles(learner, steps.start, expert, steps.start),
     disclosures=lambda game: [
         Disclosure((LEARNER,), "every expert's advice and loss, in every round"),
         Disclosure((EXPERT,), "nothing of the other experts"),

@@ -3,8 +3,7 @@
 Regret needs the best expert's total, which the learner gets from a secure minimum.
 """
 
-from naisho.paillier import PrivateKey, PublicKey
-from naisho.protocols.comparison import Contest
+from naisho.protocols.contest import Contest, Seat
 from naisho.protocols.online.game import EXPERT, LEARNER, ONE, Game
 from naisho.runtime import Disclosure, Party, message
 from naisho.v1 import online_pb2 as pb
@@ -19,7 +18,7 @@ def is_due(game: Game, number: int) -> bool:
     return bool(game.reveal and game.reveal.every and number % game.reveal.every == 0)
 
 
-def needs_key(game: Game) -> bool:
+def needs_contest(game: Game) -> bool:
     return bool(game.reveal and "regret" in game.reveal.figures)
 
 
@@ -28,15 +27,16 @@ def figures(game: Game) -> list[str]:
 
 
 def _contest(me: Party, game: Game) -> Contest:
-    return Contest(LEARNER, me.parties(EXPERT), bits=((game.earlier_rounds + me.round) * ONE).bit_length())
+    worst = (game.earlier_rounds + me.round) * ONE
+    return Contest(LEARNER, me.parties(EXPERT), worst.bit_length(), labels=worst + 1)
 
 
-async def as_learner(me: Party, game: Game, key: PrivateKey | None, loss: int) -> None:
+async def as_learner(me: Party, game: Game, seat: Seat | None, loss: int) -> None:
     if not game.reveal:
         return
     me, known = me.scope("reveal"), {"learner_loss": loss / ONE}
-    if key and needs_key(game):
-        known["regret"] = (loss - await _contest(me, game).judge(me, key)) / ONE
+    if seat and needs_contest(game):
+        known["regret"] = (loss - await _contest(me, game).decide(me, seat)) / ONE
     for name in game.reveal.figures:
         await me.output(known[name], name)
         if game.reveal.to == "everyone":
@@ -45,12 +45,12 @@ async def as_learner(me: Party, game: Game, key: PrivateKey | None, loss: int) -
         await me.send(me.parties(EXPERT), Figures(tuple(known[name] for name in game.reveal.figures)))
 
 
-async def as_expert(me: Party, game: Game, key: PublicKey | None, loss: int) -> None:
+async def as_expert(me: Party, game: Game, seat: Seat | None, loss: int) -> None:
     if not game.reveal:
         return
     me = me.scope("reveal")
-    if key and needs_key(game):
-        await _contest(me, game).enter(me, key, loss)
+    if seat and needs_contest(game):
+        await _contest(me, game).enter(me, seat, loss, loss)
     if game.reveal.to != "learner":
         values = (await me.receive(LEARNER, Figures)).values
         me.require(len(values) == len(game.reveal.figures), LEARNER, "the wrong number of figures")
@@ -65,7 +65,7 @@ def disclosures(game: Game) -> list[Disclosure]:
     meanings = {"learner_loss": "the learner's total loss", "regret": "the regret"}
     what = f"{' and '.join(meanings[name] for name in reveal.figures)}, {when}"
     found = [] if reveal.to == "learner" else [Disclosure((EXPERT,) if reveal.to == "members" else (), what)]
-    if needs_key(game):
+    if needs_contest(game):
         found.append(Disclosure((LEARNER,), f"the best expert's total loss, not its name, {when}"))
         found.append(Disclosure((LEARNER, EXPERT), f"each expert's total loss {when}, if that expert is the first"))
     return found

@@ -8,27 +8,30 @@ learn whose it is. It holds the key. The first expert is also the mixer. In tria
    from a seed that the experts share. It answers Enc((a − j) r + y_i): its advice if a = j, else noise.
 3. The mixer shuffles the N answers. The learner decrypts them, and stops at a trial that holds advice.
 
-At most one answer of a trial is advice, so the draw is exact. Experts answer a batch of trials at once,
-but the mixer releases one at a time, since a second piece of advice would be a second sample.
+At most one answer of a trial is advice, so the draw is exact. Experts answer a batch of trials at once; see
+`wheel`. The mixer locks the batch and unlocks one trial at a time, since more advice would be a second sample.
 
     naisho run stocks
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from math import ceil
 
-from gmpy2 import next_prime
-
-from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PrivateKey, PublicKey, concatenate, pack
+from naisho.paillier import Ciphertext, Packed, PrivateKey, PublicKey
 from naisho.protocols import pairing
+from naisho.protocols.contest import Seat
 from naisho.protocols.online import revealing, scale, steps
 from naisho.protocols.online.declaration import online_protocol
 from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, WEIGHT_BITS, Game, weight
+from naisho.protocols.online.wheel import MAX_BATCH, Wheel
 from naisho.randomness import SEED_BYTES, Random, derive
-from naisho.runtime import Cost, Disclosure, Party, Plan, message
+from naisho.runtime import Cost, Disclosure, Party, Plan, View, message
 from naisho.v1 import online_pb2 as pb
+
+
+@message(pb.LearnerKey)
+class LearnerKey:
+    key: PublicKey
 
 
 @message(pb.SharedSeed)
@@ -43,12 +46,18 @@ class Picks:
 
 @message(pb.Answers)
 class Answers:
-    answers: Ciphertext
+    answers: Packed
+
+
+@message(pb.Batch)
+class Batch:
+    answers: Packed
 
 
 @message(pb.Trial)
 class Trial:
-    answers: Packed
+    slot: int
+    seed: bytes
 
 
 @message(pb.Verdict)
@@ -61,7 +70,7 @@ class Learner:
     key: PrivateKey
     loss: int
     halvings: int = 0
-    usual_trials: int = 16
+    seat: Seat | None = None
 
 
 @message(pb.RouletteExpert)
@@ -71,49 +80,41 @@ class Expert:
     shared_seed: bytes
     pairs: pairing.Pairs
     halvings: int = 0
-
-
-@lru_cache
-def field(codes: int) -> int:
-    """The prime u that answers are read modulo. Noise passes for advice once in 2^64."""
-    return int(next_prime(codes << 64))
+    seat: Seat | None = None
 
 
 async def learner_setup(me: Party, game: Game) -> Learner:
-    start = await steps.learner_with_key(me, game)
+    key = me.generate_key()
+    await me.scope("key").send(me.parties(EXPERT), LearnerKey(key.public))
     await pairing.introduce(me.scope("pairing"), me.parties(EXPERT))
-    return Learner(steps.key_of(start), start.loss)
+    start = await steps.start(me, game)
+    return Learner(key, start.loss, seat=start.seat)
 
 
 async def learner(me: Party, game: Game, state: Learner) -> Learner:
     prediction = None
     if experts := await steps.call_roll(me, game):
         halvings = await scale.find(me.scope("scale"), game, experts, state.halvings)
-        batch = min(_batch(state.usual_trials / 16), 2 * len(experts))
-        prediction, trials = await spin(me.scope("trials"), game, state.key, experts, batch)
+        prediction, trials = await spin(me.scope("trials"), game, state.key, experts)
         await me.publish("trials", trials)
-        state = replace(state, halvings=halvings, usual_trials=(15 * state.usual_trials + 16 * trials) // 16)
+        state = replace(state, halvings=halvings)
     return replace(state, loss=state.loss + await steps.predict(me, game, prediction))
 
 
-def _batch(usual: float) -> int:
-    """Spare answers are wasted, and a further batch costs messages. Eight cost little more than one."""
-    return ceil(usual) if usual <= 3 else 8 * ceil(usual / 12)
-
-
-async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str], batch: int) -> tuple[int, int]:
+async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str]) -> tuple[int, int]:
     """The drawn advice, and the number of trials that it took."""
-    count, mixer, u, trials = len(experts), experts[0], field(game.codes), 0
+    wheel, mixer, trials = Wheel.of(key.public, len(experts), game.codes), experts[0], 0
     while True:
-        picks = [-me.random.below(count) for _ in range(batch)]
-        await me.send(experts, Picks(key.encrypt(picks, bound=count)))
-        for _ in picks:
+        picks = [-me.random.below(len(experts)) for _ in range(wheel.batch)]
+        await me.send(experts, Picks(key.encrypt(wheel.spread(picks))))
+        batch = (await me.receive(mixer, Batch)).answers
+        me.require(wheel.holds(batch, len(experts)), mixer, "a malformed batch")
+        locked = key.decrypt(batch)
+        for slot in range(wheel.batch):
             trials += 1
-            answers = (await me.receive(mixer, Trial)).answers
-            me.require(
-                answers.ciphertext.is_integer_under(key.public) and len(answers) == count, mixer, "a malformed trial"
-            )
-            advice = [value % u for value in key.decrypt(answers) if value % u < game.codes]
+            trial = await me.receive(mixer, Trial)
+            me.require(trial.slot == slot and len(trial.seed) == SEED_BYTES, mixer, "a malformed trial")
+            advice = [value for value in wheel.unlock(locked, slot, trial.seed) if value < game.codes]
             await me.send(mixer, Verdict(found=bool(advice)))
             if advice:
                 await me.send(experts, Picks())
@@ -128,8 +129,8 @@ async def expert_setup(me: Party, game: Game) -> Expert:
     else:
         shared = await me.scope("seed").receive(first, SharedSeed)
         me.require(len(shared.seed) == SEED_BYTES, first, "a seed of the wrong length")
-    start = await steps.expert_with_key(me, game)
-    return Expert(steps.key_of(start), start.loss, shared.seed, pairs)
+    key, start = (await me.scope("key").receive(LEARNER, LearnerKey)).key, await steps.start(me, game)
+    return Expert(key, start.loss, shared.seed, pairs, seat=start.seat)
 
 
 async def expert(me: Party, game: Game, state: Expert) -> Expert:
@@ -145,39 +146,29 @@ async def expert(me: Party, game: Game, state: Expert) -> Expert:
 async def play(me: Party, game: Game, state: Expert, experts: Sequence[str], advice: int, chance: int) -> None:
     """Answer batches of trials until the learner has its advice. `chance` is w_i / B."""
     count, i = len(experts), experts.index(me.name)
-    rotations = Random(derive(state.shared_seed, me.nonce().hex()))
+    wheel, rotations = Wheel.of(state.key, count, game.codes), Random(derive(state.shared_seed, me.nonce().hex()))
     while (picks := (await me.receive(LEARNER, Picks)).picks) is not None:
-        sound = picks.is_integer_under(state.key) and picks.limit == count and 0 < len(picks) <= 2 * count
-        me.require(sound, LEARNER, "malformed picks")
-        seats = [(i + rotations.below(count)) % count for _ in range(len(picks))]
+        me.require(wheel.takes(picks), LEARNER, "malformed picks")
+        seats = [(i + rotations.below(count)) % count for _ in range(wheel.batch)]
         a = [seat if me.random.bits(WEIGHT_BITS) < chance else count for seat in seats]
-        answers = answer(picks, a, advice, count, field(game.codes), me.random)
+        answers = wheel.answer(picks, a, advice, me.random)
         if i == 0:
-            await mix(me, experts, answers)
+            await mix(me, wheel, experts, answers)
         else:
             await me.send(experts[0], Answers(answers))
 
 
-def answer(picks: Ciphertext, a: list[int], y: int, count: int, u: int, random: Random) -> Ciphertext:
-    """Enc((a − j) r + y) modulo u. A random multiple of u hides the quotient, which is within ±N."""
-    masks = (2 * count + 1) << MASK_BITS
-    r = Plain([random.below(u) for _ in a], bound=u)
-    masked_y = Plain([y + u * random.below(masks) for _ in a], bound=u * masks)
-    return (picks + Plain(a, bound=count)) * r + masked_y
-
-
-async def mix(me: Party, experts: Sequence[str], own: Ciphertext) -> None:
-    theirs, batch = await me.gather(experts[1:], Answers), len(own)
+async def mix(me: Party, wheel: Wheel, experts: Sequence[str], own: Packed) -> None:
+    theirs = await me.gather(experts[1:], Answers)
     for name, sent in theirs.items():
-        alike = sent.answers.is_integer_under(own.key) and (len(sent.answers), sent.answers.limit) == (
-            batch,
-            own.limit,
-        )
-        me.require(alike, name, "answers that do not fit the picks")
-    answers = concatenate([own, *(sent.answers for sent in theirs.values())])
-    shuffled = answers[[i * batch + k for k in range(batch) for i in me.random.permutation(len(experts))]]
-    for trial in pack(shuffled, groups=batch):
-        await me.send(LEARNER, Trial(trial))
+        me.require(wheel.holds(sent.answers, 1), name, "answers that do not fit the picks")
+    answers = [own, *(sent.answers for sent in theirs.values())]
+    # One order serves the whole batch, since the learner sees only one answer in it that is not noise.
+    shuffled = [answers[at] for at in me.random.permutation(len(experts))]
+    seeds = [me.random.bytes(SEED_BYTES) for _ in range(wheel.batch)]
+    await me.send(LEARNER, Batch(wheel.lock(shuffled, seeds)))
+    for slot, seed in enumerate(seeds):
+        await me.send(LEARNER, Trial(slot, seed))
         if (await me.receive(LEARNER, Verdict)).found:
             return
 
@@ -194,23 +185,34 @@ def disclosures(game: Game) -> list[Disclosure]:
 
 
 def cost(game: Game, plan: Plan) -> Cost:
-    # About 0.7 N trials, and half as many again that are answered and never released.
     count, trials = game.experts, max(1, 0.7 * game.experts)
-    answers = 1.5 * trials * count
-    return Cost(7 * count + 2 * trials, 2 * answers + trials, 520 * answers + 1000 * trials * (1 + count // 18))
+    batches = 0.6 + trials / MAX_BATCH
+    answers = batches * count
+    return Cost(4 * count + 2 * answers + 2 * trials, answers * (MAX_BATCH + 2), 1500 * answers)
 
 
-def caption_trial(game: Game, trial: Trial, key: PrivateKey | None) -> str:
-    if key is None:
-        return f"{len(trial.answers)} shuffled answers, encrypted"
-    values = [value % field(game.codes) for value in key.decrypt(trial.answers)]
+def caption_trial(game: Game, trial: Trial, view: View) -> str:
+    batch = view.latest[Batch].answers
+    if view.key is None:
+        return f"unlocks {len(batch.ciphertext)} shuffled answers"
+    wheel = Wheel.of(view.key.public, len(batch.ciphertext), game.codes)
+    values = wheel.unlock(view.key.decrypt(batch), trial.slot, trial.seed)
     return ", ".join(f"advice {game.decode(v)}" if v < game.codes else f"noise {v % 16**4:04x}…" for v in values)
 
 
-def caption_picks(game: Game, sent: Picks, key: PrivateKey | None) -> str:
+def caption_batch(game: Game, sent: Batch, view: View) -> str:
+    count = len(sent.answers.ciphertext)
+    return f"{count} shuffled answers to each of {len(sent.answers) // count} trials, encrypted and locked"
+
+
+def caption_picks(game: Game, sent: Picks, view: View) -> str:
     if sent.picks is None:
         return "the draw is over"
-    return f"j = {key.decrypt(-sent.picks)}, encrypted" if key else f"{len(sent.picks)} encrypted"
+    if view.key is None:
+        return f"{len(sent.picks)} encrypted"
+    count = len(view.latest[steps.Attendance].experts) if game.live else game.experts
+    wheel = Wheel.of(view.key.public, count, game.codes)
+    return f"j = {view.key.decrypt(wheel.packed(-sent.picks.sum()))}, encrypted"
 
 
 PROTOCOL = online_protocol(
@@ -220,5 +222,5 @@ PROTOCOL = online_protocol(
     disclosures=disclosures,
     cost=cost,
     figures=lambda game: ["trials", *revealing.figures(game)],
-    captions=steps.CAPTIONS | {Trial: caption_trial, Picks: caption_picks},
+    captions=steps.CAPTIONS | {Trial: caption_trial, Batch: caption_batch, Picks: caption_picks},
 )

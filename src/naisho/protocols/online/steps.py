@@ -7,10 +7,10 @@ market:  tells the outcome, but only once the learner has predicted
 
 from typing import Any
 
-from naisho.paillier import PrivateKey, PublicKey
+from naisho.protocols import contest
 from naisho.protocols.online import revealing
 from naisho.protocols.online.game import EXPERT, LEARNER, MARKET, ONE, Game
-from naisho.runtime import Disclosure, Party, Role, message
+from naisho.runtime import Disclosure, Party, Role, View, message
 from naisho.v1 import online_pb2 as pb
 
 # How long after the experts' own deadline the learner waits for a host that may be down.
@@ -42,44 +42,18 @@ class Outcome:
     code: int | None = None
 
 
-@message(pb.LearnerKey)
-class LearnerKey:
-    key: PublicKey
+@message(pb.Player)
+class Player:
+    """What the learner and each expert keep between rounds."""
 
-
-@message(pb.Learner)
-class Learner:
     loss: int
-    key: PrivateKey | None = None
+    seat: contest.Seat | None = None
 
 
-@message(pb.Expert)
-class Expert:
-    loss: int
-    key: PublicKey | None = None
-
-
-async def learner_with_key(me: Party, game: Game) -> Learner:
-    key = me.generate_key()
-    await me.scope("key").send(me.parties(EXPERT), LearnerKey(key.public))
-    return Learner(await _opening_loss(me, game), key)
-
-
-async def expert_with_key(me: Party, game: Game) -> Expert:
-    return Expert(await _opening_loss(me, game), (await me.scope("key").receive(LEARNER, LearnerKey)).key)
-
-
-async def learner_in_the_clear(me: Party, game: Game) -> Learner:
-    return await learner_with_key(me, game) if revealing.needs_key(game) else Learner(await _opening_loss(me, game))
-
-
-async def expert_in_the_clear(me: Party, game: Game) -> Expert:
-    return await expert_with_key(me, game) if revealing.needs_key(game) else Expert(await _opening_loss(me, game))
-
-
-def key_of(state: Learner | Expert) -> Any:
-    assert state.key is not None
-    return state.key
+async def start(me: Party, game: Game, contests: bool = False) -> Player:
+    seated = contests or revealing.needs_contest(game)
+    seat = await contest.take_seat(me.scope("seat"), LEARNER, me.parties(EXPERT)) if seated else None
+    return Player(await _opening_loss(me, game), seat)
 
 
 async def _opening_loss(me: Party, game: Game) -> int:
@@ -150,19 +124,19 @@ async def _loss(me: Party, game: Game, code: int | None) -> int:
 
 
 def roles(learner: Any, learner_setup: Any, expert: Any, expert_setup: Any) -> dict[str, Role]:
-    """The three roles of a protocol. Its states have a `loss` and a `key`, from which figures are revealed."""
+    """The three roles of a protocol. Its states have a `loss` and a `seat`, from which figures are revealed."""
 
     def role(play: Any, setup: Any, reveal: Any, accept: Any = None) -> Role:
         async def play_and_reveal(me: Party, game: Game, state: Any) -> Any:
             state = await play(me, game, state)
             if revealing.is_due(game, me.round):
-                await reveal(me, game, state.key, state.loss)
+                await reveal(me, game, state.seat, state.loss)
             return state
 
         async def finish(me: Party, game: Game, state: Any) -> None:
             # This comes first, as the main output, so that a successor run inherits it.
             await me.output(state.loss / ONE, "total_loss")
-            await reveal(me, game, state.key, state.loss)
+            await reveal(me, game, state.seat, state.loss)
 
         return Role(play_and_reveal, setup, finish, accept, inherits=True)
 
@@ -183,7 +157,7 @@ def disclosures(game: Game) -> list[Disclosure]:
     ]
 
 
-def caption_code(game: Game, sent: Any, key: object) -> str:
+def caption_code(game: Game, sent: Any, view: View) -> str:
     return "void" if sent.code is None else str(game.decode(sent.code))
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from naisho.protocols.sharing import circuits
 from naisho.protocols.sharing.transfer import Circle, cross
 from naisho.protocols.sharing.words import BITS, Array, Ring
 from naisho.runtime import Party
@@ -54,18 +55,18 @@ async def _batch(me: Party, circle: Circle, ring: Ring, count: int) -> list[Arra
 async def is_negative(me: Party, circle: Circle, stock: Stock, x: Array) -> Array:
     """This party's share, under exclusive or, of the top bit of each x."""
     members, ring, first = circle.members, stock.ring, np.uint8(me.name == circle.members[0])
-    r, r_bits, a, b, ab = stock.take(len(x))
+    r, r_bits, *triples = stock.take(len(x))
     z = ring.digits(await ring.open(me, members, x + r))
-    # For each run of bits, lowest first: whether r exceeds z on it, and whether they agree on it.
-    runs, used = np.stack([r_bits & ~z, r_bits ^ ~z & first], axis=-1)[:, :-1], 0
-    while pairs := runs.shape[1] // 2:
-        low, high, gates = runs[:, 0 : 2 * pairs : 2], runs[:, 1 : 2 * pairs : 2], slice(used, used + pairs)
-        hidden = np.concatenate([high[..., 1:] ^ a[:, gates, None], low ^ b[:, gates]], axis=-1)
-        d, e = np.split(await BITS.open(me, members, hidden), [1], axis=-1)
-        joined = ab[:, gates] ^ d & b[:, gates] ^ e & a[:, gates, None] ^ d & e & first
-        joined[..., 0] ^= high[..., 0]
-        runs, used = np.concatenate([joined, runs[:, 2 * pairs :]], axis=1), used + pairs
-    share: Array = runs[:, 0, 0] ^ r_bits[:, -1] ^ z[:, -1] & first
+
+    async def conjoin(left: Array, right: Array) -> Array:
+        a, b, ab = (np.moveaxis(part[:, : len(left)], 0, -1).reshape(len(left), -1, len(x)) for part in triples)
+        triples[:] = [part[:, len(left) :] for part in triples]
+        d, e = np.split(await BITS.open(me, members, np.concatenate([left ^ a, right ^ b], axis=1)), [1], axis=1)
+        product: Array = ab ^ d & b ^ e & a ^ d & e & first
+        return product
+
+    borrow = await circuits.exceeds(conjoin, (r_bits & ~z).T[:-1], (r_bits ^ ~z & first).T[:-1])
+    share: Array = borrow ^ r_bits[:, -1] ^ z[:, -1] & first
     return share
 
 

@@ -7,23 +7,23 @@ That is ax + y under its Paillier key, with a = k₁ − k₀ and y = k₀. From
 2. The holder of v gets from its seeds, for each transfer, the column q = t ⊕ bΔ, where the chooser has t.
 3. It keeps −H(q), and sends H(q) + v − H(q ⊕ Δ). The chooser adds b times that to H(t).
 
-The two results add up to bv. H is the tweakable hash of Guo, Katz, Wang and Yu, on AES with a public key.
+The two results add up to bv. A garbled circuit needs only the first two steps, with t and q as a wire's keys.
 """
 
 from collections.abc import Collection, Sequence
-from hashlib import sha256, shake_128
+from hashlib import shake_128
 
 import numpy as np
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from naisho.paillier import Plain
 from naisho.protocols.pairing import Pairs, pair_up
 from naisho.protocols.products import exchange
+from naisho.protocols.sharing.hashing import BLOCK, Hash
 from naisho.protocols.sharing.words import Array, Ring
 from naisho.runtime import Party, message
 from naisho.v1 import sharing_pb2 as pb
 
-ROWS, BLOCK = 128, 16
+ROWS = 8 * BLOCK
 
 
 @message(pb.Choices)
@@ -52,7 +52,8 @@ class Circle:
 
 async def join(me: Party, members: Sequence[str]) -> Circle:
     """Every member calls this, with the same list. Results go to its first."""
-    pairs, delta = await pair_up(me, members), me.random.bytes(BLOCK)
+    # Garbling needs an odd Δ.
+    pairs, delta = await pair_up(me, members), (me.random.bits(ROWS) | 1).to_bytes(BLOCK, "little")
     offered = {name: me.random.bytes(2 * ROWS * BLOCK) for name in pairs.others(me)}
     answers = {}
     for name, seeds in offered.items():
@@ -61,6 +62,23 @@ async def join(me: Party, members: Sequence[str]) -> Circle:
     replies = await exchange(me, me.generate_key(), Plain(_bits_of(delta), 1), answers)
     chosen = {name: b"".join((seed % (1 << 128)).to_bytes(BLOCK) for seed in reply) for name, reply in replies.items()}
     return Circle(pairs, delta, *(tuple(seeds.get(name, b"") for name in members) for seeds in (chosen, offered)))
+
+
+async def choose(me: Party, circle: Circle, holder: str, bits: Array, nonce: bytes) -> Array:
+    """A block t for each bit. No nonce may serve twice between one chooser and one holder."""
+    size = (len(bits) + 7) // 8
+    t0, t1 = _stretched(circle.offered[circle.members.index(holder)], nonce, size).reshape(2, ROWS, size)
+    await me.send(holder, Choices((t0 ^ t1 ^ np.packbits(bits, bitorder="little")).tobytes()))
+    return _columns(t0)[: len(bits)]
+
+
+async def correlate(me: Party, circle: Circle, chooser: str, count: int, nonce: bytes) -> Array:
+    """The block q = t ⊕ bΔ for each of the chooser's bits."""
+    size = (count + 7) // 8
+    own = _stretched(circle.chosen[circle.members.index(chooser)], nonce, size)
+    rows = np.frombuffer((await me.receive(chooser, Choices)).rows, np.uint8)
+    me.require(len(rows) == ROWS * size, chooser, "the wrong number of choices")
+    return _columns(own ^ rows.reshape(ROWS, size) * _bits_of(circle.delta)[:, None])[:count]
 
 
 async def cross(
@@ -73,20 +91,12 @@ async def cross(
     nonce, chooses, holds = me.nonce(), me.name in choosers, me.name in holders
     factors = bits.astype(words.dtype)[:, None]
     share, pads = factors * words if chooses and holds else np.zeros_like(words), {}
-    size = (len(bits) + 7) // 8
     for holder in (name for name in holders if chooses and name != me.name):
-        t0, t1 = _stretched(circle.offered[circle.members.index(holder)], nonce, size).reshape(2, ROWS, size)
-        await me.send(holder, Choices((t0 ^ t1 ^ np.packbits(bits, bitorder="little")).tobytes()))
-        pads[holder] = _hashed(_columns(t0)[: len(bits)], ring, words.shape[1], nonce, me.name, holder)
+        t = await choose(me, circle, holder, bits, nonce)
+        [pads[holder]] = _hashed(Hash(nonce, me.name, holder), ring, words.shape[1], t)
     for chooser in (name for name in choosers if holds and name != me.name):
-        rows = np.frombuffer((await me.receive(chooser, Choices)).rows, np.uint8)
-        me.require(len(rows) == ROWS * size, chooser, "the wrong number of choices")
-        own = _stretched(circle.chosen[circle.members.index(chooser)], nonce, size)
-        q = _columns(own ^ rows.reshape(ROWS, size) * _bits_of(circle.delta)[:, None])[: len(bits)]
-        zero, one = (
-            _hashed(column, ring, words.shape[1], nonce, chooser, me.name)
-            for column in (q, q ^ np.frombuffer(circle.delta, np.uint8))
-        )
+        q, delta = await correlate(me, circle, chooser, len(bits), nonce), np.frombuffer(circle.delta, "<u8")
+        zero, one = _hashed(Hash(nonce, chooser, me.name), ring, words.shape[1], q, q ^ delta)
         await ring.send(me, chooser, zero + words - one)
         share = share - zero
     for holder, pad in pads.items():
@@ -113,15 +123,12 @@ def _columns(rows: Array) -> Array:
     for shift, mask in ((7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0x00000000F0F0F0F0)):
         moved = (x ^ x >> shift) & mask
         x = x ^ moved ^ moved << shift
-    return np.ascontiguousarray(x.view(np.uint8).transpose(0, 2, 1)).reshape(-1, BLOCK)
+    return np.ascontiguousarray(x.view(np.uint8).transpose(0, 2, 1)).view("<u8").reshape(-1, 2)
 
 
-def _hashed(columns: Array, ring: Ring, count: int, nonce: bytes, chooser: str, holder: str) -> Array:
-    """`count` words for each column: π(π(x) ⊕ i) ⊕ π(x), with a tweak i that never repeats under one π."""
-    key = sha256(repr((nonce, chooser, holder)).encode()).digest()[:BLOCK]
-    permute, blocks = Cipher(algorithms.AES(key), modes.ECB()).encryptor().update, -(-count * ring.width // BLOCK)
-    once = np.frombuffer(permute(columns.tobytes()), "<u8").reshape(-1, 2).repeat(blocks, axis=0)
-    tweaked = once.copy()
-    tweaked[:, 0] ^= np.arange(len(once), dtype=np.uint64)
-    octets = (np.frombuffer(permute(tweaked.tobytes()), "<u8") ^ once.ravel()).view(np.uint8)
-    return ring.read(octets.reshape(len(columns), -1)[:, : count * ring.width].reshape(-1, count, ring.width))
+def _hashed(hashed: Hash, ring: Ring, count: int, *alternatives: Array) -> Array:
+    """`count` words for each block."""
+    size = count * ring.width
+    hashes = hashed(*(blocks.repeat(-(-size // BLOCK), axis=0) for blocks in alternatives))
+    octets = hashes.view(np.uint8).reshape(len(alternatives), len(alternatives[0]), -1)[..., :size]
+    return ring.read(octets.reshape(len(alternatives), -1, count, ring.width))
