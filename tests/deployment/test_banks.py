@@ -125,6 +125,8 @@ def test_a_live_race_reveals_regret_to_those_named(tmp_path, to):
                     naisho.submit(group / host, day, value)
         group.start()
         group.finish()
+    # The first expert is absent on that day, so the second one is the mixer.
+    assert group.outputs("neutral")[2] in ("125.0", "100.0")
     loss = sum(abs(float(value) - 150) / 100 for value in group.outputs("neutral").values())
     assert group.outputs("neutral", "regret") == {4: str(loss - 0.75)}
     assert group.outputs("east", "regret") == ({} if to == "learner" else {4: str(loss - 0.75)})

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from consortium import Consortium
 from scipy.stats import chisquare
-from staging import advice_scenario, predictions, rows, scenario, simulate
+from staging import advice_scenario, predictions, rows, scenario, simulate, view
 
 from naisho.protocols.online import race, roulette
 from naisho.protocols.online.game import HALVING_BITS, ONE, WEIGHT_BITS, Game, weight
@@ -90,6 +90,24 @@ def test_the_draw_stays_exact_when_a_leader_stops_losing(tmp_path, protocol):
         scales = [step.value.halvings for step in steps if isinstance(step.value, Scale)]
         assert scales[75:] == np.floor(-np.log2(w.max(axis=1))).tolist()
         assert scales[-1] < scales[75] - 15
+
+
+def test_between_vetoes_the_scale_stays_just_above_the_largest_weight(tmp_path):
+    result, *_ = play(tmp_path, (0, 5, 9), 700, "oblivious-roulette")
+    eta, steps = sqrt(8 * log(3) / 700), view(result, "e0")[0]
+    told = {step.round: step.value.halvings for step in steps if isinstance(step.value, Scale)}
+    assert list(told) == list(range(4, 701, 4))
+    ratios = [exp(-eta * max(0, number - 10)) * 2 ** told.get(number // 4 * 4, 0) for number in range(1, 701)]
+    assert 2**-1.5 < min(ratios) < 0.4
+    assert max(ratios) == 1
+
+
+@pytest.mark.parametrize("protocol", PRIVATE)
+def test_experts_hear_the_forecast_if_it_is_shared(tmp_path, protocol):
+    columns = {"a": [0] * 20, "b": [1] * 20, "outcome": [0, 1] * 10}
+    result = simulate(advice_scenario(tmp_path, columns, protocol, params={"share_forecast": True}))
+    assert [result.outputs["b"][number] for number in range(1, 21)] == predictions(result)
+    assert set(predictions(result)) == {0, 1}
 
 
 def test_the_race_is_exact_when_every_weight_is_tiny(tmp_path):

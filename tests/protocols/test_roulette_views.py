@@ -38,7 +38,7 @@ def batches_of(result):
     wheel, batches = Wheel.of(key.public, COUNT, len(LABELS)), []
     parities = lambda c: [legendre(value, key.p) for value in key.public.ring.store(c.residues)]  # noqa: E731
     for step in seen:
-        if isinstance(sent := step.value, Picks) and sent.picks is not None and step.peer == "a":
+        if isinstance(sent := step.value, Picks) and step.peer == "a":
             picks = key.decrypt(wheel.packed(-sent.picks.sum()))
             batches.append(SimpleNamespace(round=step.round, picks=picks, sent=parities(sent.picks), answers=[]))
         elif isinstance(sent, Batch):
@@ -167,4 +167,4 @@ def test_traffic_does_not_show_when_the_scale_moves(tmp_path):
     seen, _ = view(simulate(advice_scenario(tmp_path, columns)), "learner")
     scales = [step for step in seen if step.scope == "/scale"]
     assert len({step.value.halvings for step in scales if step.effect == "sent"}) > 5
-    assert set(Counter(step.round for step in scales).values()) == {6}
+    assert Counter(step.round for step in scales) == dict.fromkeys(range(1, 61), 6)

@@ -11,6 +11,8 @@ from naisho.paillier.arithmetic.windows import as_octets, digits, small_powers
 
 TABLE_ENTRIES = 1 << 16
 TERMS_AT_ONCE = 1 << 16
+# The most residues that one lane multiplies in a row.
+CHUNK = 16
 
 
 def inverses(ring: Ring, residues: Residues) -> Residues:
@@ -35,10 +37,12 @@ def signed_powers(ring: Ring, bases: Residues, exponents: Sequence[int], bits: i
 def row_products(ring: Ring, residues: Residues, starts: Indices, order: Indices | None = None) -> Residues:
     """The product of residues[starts[i] : starts[i + 1]] for each i; with an `order`, of those of residues[order]."""
     order = np.arange(len(residues)) if order is None else order
+    if len(starts) == 2 and 0 < len(order) <= CHUNK:
+        return ring.fold(residues, order[None], [0] * len(order))
     while np.any((lengths := np.diff(starts)) != 1):
         # Only rows that are still long take part, in chunks that few of them leave half empty.
         long = lengths != 1
-        size = min(16, max(2, int(np.median(lengths[long]))))
+        size = min(CHUNK, max(2, int(np.median(lengths[long]))))
         positions = np.flatnonzero(np.repeat(long, lengths))
         chunks, firsts = _chunks(np.append(0, np.cumsum(lengths[long])), size)
         table = np.concatenate([residues, ring.load([1])])

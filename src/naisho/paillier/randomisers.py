@@ -13,10 +13,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from gmpy2 import gcd, powmod
+from gmpy2 import gcd, mpz
 
 from naisho.paillier.arithmetic import Residues, Ring
 from naisho.paillier.arithmetic.windows import ROWS_AT_ONCE, digits, small_powers
@@ -66,13 +67,14 @@ class FixedBase:
 
     def _table_for(self, demand: int) -> tuple[int, Residues]:
         # Expect as much use again as there has been, and rebuild only for a wider window by two.
-        window = min(range(self._widest, 0, -2), key=lambda w: ((1 << w) + 4 * demand) / w)
+        # With its copies and new pages, an entry costs about two products.
+        window = min(range(self._widest, 0, -2), key=lambda w: ((2 << w) + demand) / w)
         if self._table is None or window > self._table[0]:
             self._table = None
-            bases = [self._base]
-            for _ in range(-(-self._bits // window) - 1):
-                bases.append(powmod(bases[-1], 1 << window, self._ring.modulus))
-            self._table = window, small_powers(self._ring, self._ring.load(bases), window)
+            modulus = mpz(self._ring.modulus)
+            squares = accumulate(range(1, self._bits), lambda x, _: x * x % modulus, initial=mpz(self._base))
+            bases = self._ring.load(list(islice(squares, 0, None, window)))
+            self._table = window, small_powers(self._ring, bases, window)
         return self._table
 
 

@@ -23,6 +23,7 @@ _VERBS = {
     "output": "outputs",
     "recorded": "records",
     "gathered": "hears in time from",
+    "silent": "hears no more from",
     "published": "publishes",
 }
 

@@ -86,7 +86,7 @@ def lines_of(show: Reenactment, steps: Iterable[Step], party: str) -> Iterator[t
         if caption := show.protocol.captions.get(type(value)):
             content = caption(show.settings, value, View(next(iter(keys.values()), None), latest))
         else:
-            content = describe(value, keys)
+            content = "" if step.effect == "silent" else describe(value, keys)
         kind = type(value).__name__ if step.effect in ("sent", "received") else ""
         yield step, Line(step.scope.strip("/"), step.effect, (step.peer,) if step.peer else (), kind, content)
 
@@ -139,8 +139,8 @@ def _as_stored(reader: Reader, recorded: RecordedRound, party: str) -> list[Line
     for _, entry in recorded.entries[party]:
         effect = str(entry.WhichOneof("effect"))
         content, kind = getattr(entry, effect), entry.sent.type or entry.received.message.type
-        if effect == "sent":
-            text = f"{content.size} bytes"
+        if effect in ("sent", "silent"):
+            text = f"{content.size} bytes" if effect == "sent" else ""
         elif effect in ("input", "output", "recorded") and "typed" not in str(content):
             text = describe(Codec().read(content), {})
         else:

@@ -87,6 +87,14 @@ class Driver:
     def is_live(self, branch: str) -> bool:
         return not self._complete and not self._recorded.get(branch)
 
+    def next_effect(self, branch: str) -> str:
+        """Of the branch's next recorded entry; empty past the journal's end."""
+        if queue := self._recorded.get(branch):
+            return str(queue[0][1].WhichOneof("effect"))
+        if self._complete:
+            raise self._diverged("a record is missing")
+        return ""
+
     def recall(self, branch: str, effect: str) -> pb.Entry | None:
         """The branch's next recorded entry, which must be of that effect; None past the journal's end."""
         if queue := self._recorded.get(branch):

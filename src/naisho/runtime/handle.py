@@ -165,6 +165,16 @@ class Party:
             self._count(self._received, name)
         return {name: await self.receive(name, kind) for name in answered}
 
+    async def receive_unless(self, sender: str, kind: type[T], scope: Party, other: str) -> T | None:
+        """As `receive`; or None if the next message from `other` in that scope comes first, which stays unread."""
+        rival, recorded = (other, scope._path, scope._received[other]), self._driver.next_effect(self._branch._path)
+        while not recorded and not self._has_come(sender) and self._driver.world.mail(self.name, *rival) is None:
+            await self._pause(Wait((sender, other)))
+        if recorded == "received" or (not recorded and self._has_come(sender)):
+            return await self.receive(sender, kind)
+        self._keep(None, silent=sender)
+        return None
+
     async def input(self, deadline: float | None = None, member: str = "") -> Any:
         """This round's private input, or None if it has not come within `deadline` seconds."""
         world, entry = self._driver.world, self._recall("input")
@@ -238,10 +248,13 @@ class Party:
         world = self._driver.world
         until = world.now + deadline
         while True:
-            late = [n for n in names if world.mail(self.name, n, self._path, self._received[n]) is None]
+            late = [name for name in names if not self._has_come(name)]
             if not late or (world.now >= until and len(names) - len(late) >= at_least):
                 return [name for name in names if name not in late]
             await self._pause(Wait(tuple(late), until=until if world.now < until else None))
+
+    def _has_come(self, sender: str) -> bool:
+        return self._driver.world.mail(self.name, sender, self._path, self._received[sender]) is not None
 
     async def _pause(self, wait: Wait) -> None:
         await pause(wait)

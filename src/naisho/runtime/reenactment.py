@@ -26,7 +26,8 @@ class Step:
 
 
 def peer_of(entry: pb.Entry) -> str:
-    return entry.sent.receiver or entry.received.sender or entry.published.name or entry.member or entry.name
+    other = entry.sent.receiver or entry.received.sender or entry.silent
+    return other or entry.published.name or entry.member or entry.name
 
 
 class _Nowhere:

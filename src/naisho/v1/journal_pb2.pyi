@@ -55,7 +55,7 @@ class Begin(_message.Message):
     def __init__(self, round: _Optional[int] = ..., closing: _Optional[bool] = ...) -> None: ...
 
 class Entry(_message.Message):
-    __slots__ = ("party", "scope", "sent", "received", "gathered", "input", "output", "recorded", "published", "branch", "name", "member")
+    __slots__ = ("party", "scope", "sent", "received", "gathered", "input", "output", "recorded", "published", "silent", "branch", "name", "member")
     PARTY_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     SENT_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +65,7 @@ class Entry(_message.Message):
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     RECORDED_FIELD_NUMBER: _ClassVar[int]
     PUBLISHED_FIELD_NUMBER: _ClassVar[int]
+    SILENT_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     MEMBER_FIELD_NUMBER: _ClassVar[int]
@@ -77,10 +78,11 @@ class Entry(_message.Message):
     output: _value_pb2.Value
     recorded: _value_pb2.Value
     published: Published
+    silent: str
     branch: str
     name: str
     member: str
-    def __init__(self, party: _Optional[str] = ..., scope: _Optional[str] = ..., sent: _Optional[_Union[Sent, _Mapping]] = ..., received: _Optional[_Union[Received, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., input: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., output: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., recorded: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., published: _Optional[_Union[Published, _Mapping]] = ..., branch: _Optional[str] = ..., name: _Optional[str] = ..., member: _Optional[str] = ...) -> None: ...
+    def __init__(self, party: _Optional[str] = ..., scope: _Optional[str] = ..., sent: _Optional[_Union[Sent, _Mapping]] = ..., received: _Optional[_Union[Received, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., input: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., output: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., recorded: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., published: _Optional[_Union[Published, _Mapping]] = ..., silent: _Optional[str] = ..., branch: _Optional[str] = ..., name: _Optional[str] = ..., member: _Optional[str] = ...) -> None: ...
 
 class Sent(_message.Message):
     __slots__ = ("receiver", "type", "size", "digest")

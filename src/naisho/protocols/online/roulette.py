@@ -41,7 +41,7 @@ class SharedSeed:
 
 @message(pb.Picks)
 class Picks:
-    picks: Ciphertext | None = None
+    picks: Ciphertext
 
 
 @message(pb.Answers)
@@ -94,7 +94,7 @@ async def learner_setup(me: Party, game: Game) -> Learner:
 async def learner(me: Party, game: Game, state: Learner) -> Learner:
     prediction = None
     if experts := await steps.call_roll(me, game):
-        halvings = await scale.find(me.scope("scale"), game, experts, state.halvings)
+        halvings = await scale.find(me.scope("scale"), game, experts, state.halvings, scale.patience(game))
         prediction, trials = await spin(me.scope("trials"), game, state.key, experts)
         await me.publish("trials", trials)
         state = replace(state, halvings=halvings)
@@ -117,7 +117,6 @@ async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str]) -
             advice = [value for value in wheel.unlock(locked, slot, trial.seed) if value < game.codes]
             await me.send(mixer, Verdict(found=bool(advice)))
             if advice:
-                await me.send(experts, Picks())
                 return advice[0], trials
 
 
@@ -136,22 +135,22 @@ async def expert_setup(me: Party, game: Game) -> Expert:
 async def expert(me: Party, game: Game, state: Expert) -> Expert:
     advice, experts = await steps.attend(me, game)
     if advice is not None:
-        own = game.halvings(state.loss, me.round)
-        halvings = await scale.follow(me.scope("scale"), game, state.pairs.among(experts), state.halvings, own)
-        await play(me.scope("trials"), game, state, experts, advice, weight(own - (halvings << HALVING_BITS)))
+        own, voters = game.halvings(state.loss, me.round), state.pairs.among(experts)
+        halvings = await scale.follow(me.scope("scale"), game, voters, state.halvings, own, scale.patience(game))
+        await play(me, game, state, experts, advice, weight(own - (halvings << HALVING_BITS)))
         state = replace(state, halvings=halvings)
     return replace(state, loss=state.loss + await steps.suffer(me, game, advice))
 
 
 async def play(me: Party, game: Game, state: Expert, experts: Sequence[str], advice: int, chance: int) -> None:
     """Answer batches of trials until the learner has its advice. `chance` is w_i / B."""
-    count, i = len(experts), experts.index(me.name)
+    count, i, sequel, me = len(experts), experts.index(me.name), steps.sequel(me, game), me.scope("trials")
     wheel, rotations = Wheel.of(state.key, count, game.codes), Random(derive(state.shared_seed, me.nonce().hex()))
-    while (picks := (await me.receive(LEARNER, Picks)).picks) is not None:
-        me.require(wheel.takes(picks), LEARNER, "malformed picks")
+    while sent := await me.receive_unless(LEARNER, Picks, *sequel):
+        me.require(wheel.takes(sent.picks), LEARNER, "malformed picks")
         seats = [(i + rotations.below(count)) % count for _ in range(wheel.batch)]
         a = [seat if me.random.bits(WEIGHT_BITS) < chance else count for seat in seats]
-        answers = wheel.answer(picks, a, advice, me.random)
+        answers = wheel.answer(sent.picks, a, advice, me.random)
         if i == 0:
             await mix(me, wheel, experts, answers)
         else:
@@ -188,7 +187,9 @@ def cost(game: Game, plan: Plan) -> Cost:
     count, trials = game.experts, max(1, 0.7 * game.experts)
     batches = 0.6 + trials / MAX_BATCH
     answers = batches * count
-    return Cost(4 * count + 2 * answers + 2 * trials, answers * (MAX_BATCH + 2), 1500 * answers)
+    return Cost(
+        count + 2 * count / scale.patience(game) + 2 * answers + 2 * trials, answers * (MAX_BATCH + 2), 1500 * answers
+    )
 
 
 def caption_trial(game: Game, trial: Trial, view: View) -> str:
@@ -206,8 +207,6 @@ def caption_batch(game: Game, sent: Batch, view: View) -> str:
 
 
 def caption_picks(game: Game, sent: Picks, view: View) -> str:
-    if sent.picks is None:
-        return "the draw is over"
     if view.key is None:
         return f"{len(sent.picks)} encrypted"
     count = len(view.latest[steps.Attendance].experts) if game.live else game.experts

@@ -1,9 +1,9 @@
 """The public scale B = 2^−halvings, kept so that the largest weight lies in (B/2, B].
 
 Weights shrink without end, and an expert that accepted a trial with probability w_i would in time never
-accept. So it accepts with probability w_i / B. In each round one anonymous veto asks, for each power of
-two that B could now be, whether any weight exceeds half of it. The first yes is the new B, and the traffic
-is the same whether B moves or not.
+accept. So it accepts with probability w_i / B. One anonymous veto asks, for each power of two that B could
+now be, whether any weight exceeds half of it. The first yes is the new B, and the traffic is the same
+whether B moves or not.
 """
 
 from collections.abc import Sequence
@@ -20,27 +20,43 @@ class Scale:
     halvings: int
 
 
-def _candidates(game: Game, number: int, before: int) -> range:
-    if game.horizon and not game.live:
-        # With the same experts and the same η, a weight only falls, and by at most exp(−η).
-        return range(before, before + (game.halvings(ONE, number) >> HALVING_BITS) + 2)
-    # A falling η raises weights, and the leader may come and go.
-    return range((game.halvings((game.earlier_rounds + number) * ONE, number) >> HALVING_BITS) + 1)
+def patience(game: Game) -> int:
+    """For how many rounds a scale stays above every weight, and under 2√2 times the largest."""
+    if not _weights_only_fall(game):
+        return 1
+    return 1 + (1 << HALVING_BITS - 1) // max(1, game.halvings(ONE, 1))
 
 
-async def find(me: Party, game: Game, experts: Sequence[str], before: int) -> int:
-    """The learner's part."""
-    candidates = _candidates(game, me.round, before)
+async def find(me: Party, game: Game, experts: Sequence[str], before: int, every: int = 1) -> int:
+    """The learner's part. Between vetoes the scale stays as it was."""
+    if not (candidates := _candidates(game, me.round, before, every)):
+        return before
     reached = await veto.count(me, experts, len(candidates))
     me.require(any(reached), "an expert", "a ballot that fits no weight")
     await me.send(experts, scale := Scale(candidates[reached.index(True)]))
     return scale.halvings
 
 
-async def follow(me: Party, game: Game, voters: Pairs, before: int, own: int) -> int:
+async def follow(me: Party, game: Game, voters: Pairs, before: int, own: int, every: int = 1) -> int:
     """An expert's part. Its weight is 2^−own, in fixed point."""
+    if not (candidates := _candidates(game, me.round, before, every)):
+        return before
     level = own >> HALVING_BITS
-    await veto.vote(me, LEARNER, voters, [level <= candidate for candidate in _candidates(game, me.round, before)])
+    await veto.vote(me, LEARNER, voters, [level <= candidate for candidate in candidates])
     halvings = (await me.receive(LEARNER, Scale)).halvings
     me.require(halvings <= level, LEARNER, "a scale that is out of step with the ballots")
     return halvings
+
+
+def _weights_only_fall(game: Game) -> bool:
+    # A falling η raises weights, and in a live run the leader may come and go.
+    return bool(game.horizon and not game.live)
+
+
+def _candidates(game: Game, number: int, before: int, every: int) -> range:
+    if number % every:
+        return range(0)
+    if _weights_only_fall(game):
+        # By at most exp(−η) in a round.
+        return range(before, before + (game.halvings(every * ONE, number) >> HALVING_BITS) + 2)
+    return range((game.halvings((game.earlier_rounds + number) * ONE, number) >> HALVING_BITS) + 1)

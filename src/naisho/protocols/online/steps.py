@@ -96,6 +96,11 @@ async def predict(me: Party, game: Game, prediction: int | None) -> int:
     return await _loss(me, game, prediction)
 
 
+def sequel(me: Party, game: Game) -> tuple[Party, str]:
+    """The scope and sender of what an expert hears next, once the learner has predicted."""
+    return (me.scope("forecast"), LEARNER) if game.share_forecast else (me.scope("outcome"), MARKET)
+
+
 async def suffer(me: Party, game: Game, advice: int | None) -> int:
     """Hear the outcome, and return this expert's loss."""
     if game.share_forecast:

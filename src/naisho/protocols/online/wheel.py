@@ -45,7 +45,8 @@ class Wheel:
         """Enc((a − j) r + y) modulo u, from Enc(−j)."""
         r = [random.below(self.u) for _ in a]
         known = [seat * factor + y + self.u * random.below(self.masks) for seat, factor in zip(a, r, strict=True)]
-        return self.packed(picks @ Plain(r, bound=self.u) + self._words([known], self.u * (self.masks + self.experts)))
+        products = picks * Plain(r, bound=self.u)
+        return self.packed(products.sum() + self._words([known], self.u * (self.masks + self.experts)))
 
     def lock(self, answers: Sequence[Packed], seeds: Sequence[bytes]) -> Packed:
         pads = self._words(list(zip(*map(self._pads, seeds), strict=True)), self.u)

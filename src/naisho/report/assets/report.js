@@ -13,6 +13,7 @@ const VERBS = {
   output: "outputs",
   recorded: "records",
   gathered: "hears in time from",
+  silent: "hears no more from",
   published: "publishes",
 };
 
