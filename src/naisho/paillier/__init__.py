@@ -10,7 +10,7 @@ from naisho.paillier import threshold
 from naisho.paillier.ciphertext import Ciphertext, concatenate
 from naisho.paillier.encoding import MASK_BITS, Plain, Shares
 from naisho.paillier.keys import PrivateKey, PublicKey, Sharing, ciphertext_of, generate_key
-from naisho.paillier.packing import Packed, pack
+from naisho.paillier.packing import Packed, capacity, in_slots, pack
 from naisho.paillier.storage import load, save
 from naisho.paillier.threshold import KeyShare
 
@@ -24,9 +24,11 @@ __all__ = [
     "PublicKey",
     "Shares",
     "Sharing",
+    "capacity",
     "ciphertext_of",
     "concatenate",
     "generate_key",
+    "in_slots",
     "load",
     "pack",
     "save",

@@ -12,8 +12,7 @@ from hashlib import shake_256
 
 from gmpy2 import next_prime
 
-from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PublicKey, concatenate
-from naisho.paillier.packing import capacity, in_slots
+from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PublicKey, capacity, concatenate, in_slots
 from naisho.randomness import Random
 
 # Two passes of the vector kernel. Spare answers are wasted, and a further batch costs messages.
