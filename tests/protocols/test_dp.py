@@ -225,6 +225,15 @@ def test_the_view_would_show_a_sum_without_masks(coalition, monkeypatch):
     assert stats.kstest([share / statistics.MODULUS for share in sent["ann"]], "uniform").pvalue < 1e-9
 
 
+@pytest.mark.parametrize("name", ["dp-service", "dp-statistics"])
+def test_a_sweep_does_not_spend_a_data_sets_budget(tmp_path, name):
+    home = shutil.copytree(BUNDLED / "dp-clinics", tmp_path / "home")
+    key = "data.table" if name == "dp-service" else "data.tables.north"
+    done = command("sweep", name, "--set", f"{key}={home / 'north.toml'}", "--out", tmp_path / "sweep")
+    assert done.returncode == 2 and "every trial of a sweep would spend the budget of" in done.stderr
+    assert Curator.open(home / "north.toml").budget.charges() == []
+
+
 def test_one_members_spent_budget_refuses_for_all(tmp_path):
     home = shutil.copytree(CLINICS, tmp_path / "clinic")
     Curator.open(home / "north.toml").count(epsilon=4.5)

@@ -35,7 +35,7 @@ def missing(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def read_rows(path: Path, declared: Declaration, decimal: str | None = None) -> Rows:
-    return encode(read_private_columns(path, _needed(declared)), declared, decimal)
+    return encode(_cells(path, declared), declared, decimal)
 
 
 def encode(table: Mapping[str, Any], declared: Declaration, decimal: str | None = None) -> Rows:
@@ -54,7 +54,7 @@ def encode(table: Mapping[str, Any], declared: Declaration, decimal: str | None 
 
 def inspect(data: DataSet) -> Findings:
     """For the owner's eyes: how many cells the rules change, which no query will tell."""
-    cells = read_private_columns(data.table, _needed(data))
+    cells = _cells(data.table, data)
     lines: list[list[Cell]] = []
     for name, column in data.columns.items():
         texts = cells[name]
@@ -76,6 +76,11 @@ def inspect(data: DataSet) -> Findings:
         grids=[Grid(title="Cells", header=["column", "clipped", "blank", "not understood", "such as"], rows=lines)],
         notes=["These figures are exact, and so NOT PRIVATE. Nothing was charged."],
     )
+
+
+def _cells(path: Path, declared: Declaration) -> dict[str, list[str]]:
+    categories = [str(category) for column in declared.columns.values() for category in column.categories or ()]
+    return read_private_columns(path, _needed(declared), categories)
 
 
 def _needed(declared: Declaration) -> list[str]:

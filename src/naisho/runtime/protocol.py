@@ -74,6 +74,8 @@ class Cast:
     opening: Opening | None = None
     # In place of the protocol's, where the cost depends on the inputs.
     cost: "Callable[[Plan], Cost] | None" = None
+    # What each run uses up for good, such as a privacy budget. A sweep is then refused.
+    spends: str = ""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from dateutil import parser
 # How programs and people write an empty cell, as `label_key` gives it.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?"})
 
-_TOTALS = {"total", "totals", "grand total", "sum", "合計"}
+TOTALS = {"total", "totals", "grand total", "sum", "合計"}
 _DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥"))
 _NUMBERS = {
     mark: re.compile(
@@ -66,7 +66,7 @@ def exactly(number: float) -> Fraction:
 
 def is_total(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
     """Whether a last row is a spreadsheet's: it says "Total", and one of its numbers is the sum of its column."""
-    if _TOTALS.isdisjoint(name_key(text).rstrip(":") for text in row):
+    if TOTALS.isdisjoint(name_key(text).rstrip(":") for text in row):
         return False
     return any(
         math.isclose(total, sum(number(cells[column], mark) or 0 for cells in above), rel_tol=1e-6)

@@ -101,7 +101,7 @@ def cast(request: Request, terms: Terms, check: Checker, holders: Mapping[str, s
     inputs = {name: {0: holding.read(terms, request.folder / f, request.data.decimal)} for name, f in files.items()}
     roles = {ANALYST: ANALYST, **holders}
     if queries:
-        return Cast(roles, terms, inputs | {ANALYST: queries}, len(queries))
+        return Cast(roles, terms, inputs | {ANALYST: queries}, len(queries), spends=holding.spends(inputs))
     return Cast(roles, terms, inputs, rounds, Opening(parties=(ANALYST,), quorum=1))
 
 

@@ -81,7 +81,7 @@ def cast(request: Request) -> Cast:
     settings.average(settings.members)
     files = data.tables or {}
     inputs = {name: {0: holding.read(settings, request.folder / file, data.decimal)} for name, file in files.items()}
-    return Cast(dict.fromkeys(members.names(data), MEMBER), settings, inputs)
+    return Cast(dict.fromkeys(members.names(data), MEMBER), settings, inputs, spends=holding.spends(inputs))
 
 
 def twin(settings: Settings, history: History, random: Random) -> dict[str, dict[int, Any]]:

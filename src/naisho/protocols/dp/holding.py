@@ -4,7 +4,7 @@ Each run has an ε of its own, which all have agreed on. A table that comes by i
 data set's budget on disk, which other runs and `naisho dp` draw on too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,12 @@ def read(terms: Terms, path: Path, decimal: str | None) -> Holding:
         path, decimal, budget = data.table, decimal or data.decimal, [str(data.budget), data.epsilon]
     rows = read_rows(path, terms, decimal)
     return {"columns": [rows[name].astype(_layout(terms, name)).tobytes() for name in rows], "budget": budget}
+
+
+def spends(inputs: Mapping[str, Mapping[int, Holding]]) -> str:
+    """For a `Cast`."""
+    names = [name for name, given in inputs.items() if given[0]["budget"]]
+    return f"the budget of {names[0]}'s data set; name a plain table of trial data instead" if names else ""
 
 
 def submitted(terms: Terms, parties: Sequence[str], files: Sequence[Path], decimal: str | None) -> Any:

@@ -64,6 +64,8 @@ def point_of(scenario: str | Path, overrides: Mapping[str, Any]) -> Point:
     draft = planning.draft(scenario, overrides, seed=0)
     if draft.plan.opening or not draft.cast.inputs:
         raise InputError(f"{draft.path.name} leaves the inputs to their owners, and a sweep needs them all")
+    if draft.cast.spends:
+        raise InputError(f"every trial of a sweep would spend {draft.cast.spends}")
     data = draft.scenario.data
     draws = DATA_SEED not in data and getattr(draft.protocol.data.model_validate(data), DATA_SEED, None) is not None
     content = draft.scenario.model_dump_json(exclude={"about", "port"})
