@@ -91,7 +91,7 @@ def read(settings, parties, files, decimal=None):
     """An owner's input for each round: the neighbours of u, and those of v."""
     if len(files) != 1:
         raise InputError("an owner has one graph")
-    graph = read_graph(files[0], directed=False, weighted=False)
+    graph = read_graph(files[0], directed=False, weighted=False, exact_names=True)
     if strangers := set(graph).difference(settings.nodes):
         raise InputError(f'{files[0].name} has the node "{min(strangers)}", which is not among data.nodes')
     rounds = ([sorted(set(graph.adj.get(end, ())) - set(pair)) for end in pair] for pair in settings.pairs)

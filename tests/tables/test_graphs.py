@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from manual import blocks, run
 
+import naisho
 from naisho.errors import InputError
 from naisho.tables import read_graph, read_table
 
@@ -132,3 +133,14 @@ def test_public_graphs_have_their_published_sizes(public_data, name, directed, n
 
 def test_the_example_in_the_docs(tmp_path):
     run(tmp_path, sys.executable, "-c", *blocks("docs/graph-files.md", "python"))
+
+
+def test_two_letter_cases_of_a_name_are_refused_unless_they_are_meant(tmp_path):
+    (path := tmp_path / "links.csv").write_text("source,target\nAnn,bo\nbo,ann\ncy,di\ndi,bo\n")
+    with pytest.raises(InputError, match=r'links\.csv has both "Ann" and "ann"'):
+        read_graph(path)
+    assert list(read_graph(path, exact_names=True)) == ["Ann", "bo", "ann", "cy", "di"]
+    data = {"edges": str(path)}
+    with pytest.raises(InputError, match="set exact_names"):
+        naisho.check("karate-pagerank", {"data": data})
+    assert len(naisho.check("karate-pagerank", {"data": data | {"exact_names": True}}).plan.roles["node"]) == 5

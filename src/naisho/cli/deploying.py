@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from naisho.cli.options import DecimalOption
 from naisho.cli.running import ScenarioArgument, SetOption, interruptible, overrides
 from naisho.errors import InputError
 
@@ -177,14 +178,12 @@ def submit(
     number: Annotated[int | None, typer.Option("--round", metavar="N", help="The round; a table's first.")] = None,
     table: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The party's own data.")] = None,
     column: Annotated[str | None, typer.Option(help="Default: the party's name.")] = None,
-    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The table's decimal mark.")] = None,
+    decimal: DecimalOption = None,
     party: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if the host has several.")] = None,
 ) -> None:
     """Supply a party's input for a round, or for many from a table. Repeating it is harmless."""
     from naisho.runner import operating
 
-    if decimal not in (None, ".", ","):
-        raise InputError('--decimal is "." or ","')
     if table and value is None:
         new = operating.submit_table(
             folder, *table, column=column, first=1 if number is None else number, party=party, decimal=decimal

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from naisho.cli.options import DecimalOption
 from naisho.errors import InputError
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From naisho dp train.")],
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="Rows with the model's columns.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
-    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The table's decimal mark.")] = None,
+    decimal: DecimalOption = None,
 ) -> None:
     """Write a table again as CSV, with each row's predicted class and probabilities."""
     from naisho import files
@@ -154,8 +155,6 @@ def predict(
     from naisho.privacy.predictions import annotate
     from naisho.tables import csv_text
 
-    if decimal not in (None, ".", ","):
-        raise InputError('--decimal is "." or ","')
     if out:
         _check_new(out)
     rows, remarks = annotate(Classifier.load(model), table, decimal)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from naisho.cli.options import DecimalOption
 from naisho.errors import InputError
 from naisho.files import refuse_existing
 
@@ -39,7 +40,6 @@ LOption = Annotated[int | None, typer.Option("--l", help="The fewest different s
 TOption = Annotated[
     float | None, typer.Option("--t", help="How far a class's sensitive values may be from all, 0 to 1.")
 ]
-DecimalOption = Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark, if it is ambiguous.")]
 FolderOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A new folder for the findings. Keep it private.")
 ]
@@ -160,6 +160,7 @@ def audit_graph(
     perturb: Annotated[Many, _many("Try replacing these shares of the links.", "P,P")] = None,
     advise: Annotated[str | None, typer.Option(metavar="NODE", help="Say which links this user should change.")] = None,
     changes: Annotated[int, typer.Option(help="The most changes to advise.")] = 5,
+    exact_names: Annotated[bool, typer.Option("--exact-names", help='"Ann" and "ann" are two accounts.')] = False,
     seed: SeedOption = None,
     out: FolderOption = None,
 ) -> None:
@@ -183,6 +184,7 @@ def audit_graph(
             perturb=_split(perturb, float),
             advise=advise,
             changes=changes,
+            exact_names=exact_names,
             seed=seed,
             progress=progress,
         )

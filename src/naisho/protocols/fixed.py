@@ -39,14 +39,7 @@ class Fixed(Model):
         return round(units)
 
     def column(self, table: Table, column: int) -> list[int]:
-        numbers, known = table.numerals(column), {}
-        for row, number in enumerate(numbers):
-            if number not in known:
-                try:
-                    known[number] = self.encode(number)
-                except InputError as problem:
-                    raise table.error(row, column, str(problem)) from None
-        return [known[number] for number in numbers]
+        return table.converted(column, table.numerals(column), self.encode)
 
     def text(self, units: int) -> str:
         """The value with every digit, which a float may not hold."""

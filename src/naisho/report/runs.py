@@ -18,11 +18,11 @@ from rich import filesize
 from naisho.errors import InputError
 from naisho.findings import Cell, Chart, Findings, Grid, Series
 from naisho.paillier.keys import SECURE_BITS
+from naisho.progress import Progress
 from naisho.protocols.online.game import Game
 from naisho.report import network, regret
 from naisho.runner import observing
 from naisho.runner.checking import who_learns_what
-from naisho.runner.local import Progress
 from naisho.runner.observing import Observation
 from naisho.runner.record import PublicRecord
 from naisho.runner.verification import Evidence, check_transcript

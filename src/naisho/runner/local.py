@@ -3,7 +3,7 @@
 import socket
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 from naisho import files
 from naisho.errors import InputError, NaishoError
 from naisho.files import refuse_existing
+from naisho.progress import Progress
 from naisho.randomness import derive
 from naisho.runner import planning, processes, results
 from naisho.runner.layout import THROWAWAY_DAYS, lay_out
@@ -26,9 +27,6 @@ from naisho.runtime.transcript import NAME, Transcript
 from naisho.runtime.transports.memory import run_in_memory
 
 LOOPBACK = "127.0.0.1"
-
-# Called with the rounds done and the rounds in all.
-Progress = Callable[[int, int | None], None]
 
 
 def run(

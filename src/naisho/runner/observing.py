@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise, zip_longest
 
 from naisho.errors import InputError, nearest
-from naisho.runner.local import Progress
+from naisho.progress import Progress
 from naisho.runner.record import PublicRecord
 from naisho.runner.results import Ledger
 from naisho.runner.verification import Evidence

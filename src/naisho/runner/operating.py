@@ -104,13 +104,7 @@ def submit_table(
     table = read_table(files[0], [column or desk.party], decimal)
     at = table.find(column or desk.party)
     table = table.in_time_order(table.date_columns(besides=[at]))
-    values = {}
-    for row, cell in enumerate(table.values(at)):
-        try:
-            values[first + row] = desk.accept(cell)
-        except InputError as problem:
-            raise table.error(row, at, str(problem)) from None
-    return desk.store({desk.party: values})
+    return desk.store({desk.party: dict(enumerate(table.converted(at, table.values(at), desk.accept), first))})
 
 
 def status(folder: str | PathLike[str]) -> Status:

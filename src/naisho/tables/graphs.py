@@ -24,12 +24,14 @@ def read_graph(
     weighted: bool = True,
     columns: Sequence[str] = (),
     decimal: str | None = None,
+    exact_names: bool = False,
 ) -> nx.Graph:
     """Read an edge list, GML, GraphML or Pajek file, gzipped or not, as a `Graph` or a `DiGraph`.
 
     Nodes are text, in order of first appearance, and every link has a float "weight", which is 1 if the file gives none
     or `weighted` is false. `directed=None` takes the file's word, and an edge list that says nothing is undirected.
-    `columns` names an edge list's source, target and, if there are three, weight.
+    `columns` names an edge list's source, target and, if there are three, weight. An edge list with two names that
+    differ only in letter case may mean one node or two, and is refused unless `exact_names` says two.
 
     As in networkx: self-loops, isolated nodes and all components are kept; a repeated link is one link with the last
     weight; an undirected edge listed both ways is one edge; and an undirected file read as directed has both arcs.
@@ -50,6 +52,8 @@ def read_graph(
             links = _by_label(read_pajek(path.name, read_text(path), weighted))
         else:
             links = read_edge_list(path, None if is_sheet(path) else read_text(path), weighted, columns, decimal)
+            if not exact_names:
+                _refuse_two_spellings(path.name, links)
         if not links.nodes:
             raise InputError(f"{path.name} has no nodes")
         graph = nx.DiGraph() if (links.directed if directed is None else directed) else nx.Graph()
@@ -58,6 +62,16 @@ def read_graph(
         if graph.is_directed():
             graph.add_weighted_edges_from((target, source, weight) for source, target, weight in links.edges)
     return graph
+
+
+def _refuse_two_spellings(file: str, links: Links) -> None:
+    first: dict[str, str] = {}
+    for name in links.nodes:
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            raise InputError(
+                f'{file} has both "{other[:40]}" and "{name[:40]}". If they are one node, spell them alike; '
+                "if they are two, set exact_names (for an audit, --exact-names)"
+            )
 
 
 def _by_label(links: Links) -> Links:

@@ -78,6 +78,17 @@ class Table:
             return texts
         return self.numbers(column)
 
+    def converted(self, column: int, values: Sequence[Any], convert: Callable[[Any], T]) -> list[T]:
+        """`values` are that column's. An InputError of `convert` completes a sentence about the cell."""
+        known: dict[Any, T] = {}
+        for row, value in enumerate(values):
+            if value not in known:
+                try:
+                    known[value] = convert(value)
+                except InputError as problem:
+                    raise self.error(row, column, str(problem)) from None
+        return [known[value] for value in values]
+
     def date_columns(self, besides: Collection[int]) -> list[int]:
         return [at for name in DATE_COLUMNS for at in self.matches(name) if at not in besides]
 

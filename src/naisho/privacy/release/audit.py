@@ -1,6 +1,6 @@
 """What every audit hands back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,12 +9,7 @@ from naisho.errors import InputError
 from naisho.findings import Cell, Findings
 from naisho.tables import csv_text
 
-Progress = Callable[[int, int | None], None]
 Rows = Sequence[Sequence[Cell]]
-
-
-def quietly(done: int, total: int | None) -> None:
-    """Progress that nobody watches."""
 
 
 @dataclass(frozen=True)

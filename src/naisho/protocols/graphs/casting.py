@@ -35,6 +35,8 @@ class Data(Model):
     # Further nodes, which may have no link: their names, or a table with a column "id". With no `edges`, all nodes.
     nodes: tuple[str, ...] | str = ()
     decimal: Literal[".", ","] | None = None
+    # "Ann" and "ann" in an edge list are two nodes, and not a slip.
+    exact_names: bool = False
 
 
 class Params(Shape, trustees.TrustParams):
@@ -95,6 +97,7 @@ def load(request: Request) -> Any:
             weighted=request.params.weighted,
             columns=data.columns,
             decimal=data.decimal,
+            exact_names=data.exact_names,
         )
     elif data.nodes:
         graph = nx.DiGraph() if data.directed else nx.Graph()
@@ -185,7 +188,7 @@ def own_files(
     graph, extras = nx.Graph(), {}
     # A node may well have no link, or no label.
     with suppress(NoRowsError):
-        graph = read_graph(files[0], settings.directed, weighted=settings.weighted, decimal=decimal)
+        graph = read_graph(files[0], settings.directed, weighted=settings.weighted, decimal=decimal, exact_names=True)
         if not any(name in graph for name in parties):
             raise InputError(f"{files[0].name} names no node of this host, such as {parties[0]}")
     graph.add_nodes_from(settings.nodes)

@@ -133,18 +133,16 @@ def _labels(table: Table, outcome: int) -> tuple[str | int, ...]:
 
 
 def _column(table: Table, column: int, game: Game, params: Params) -> list[Any]:
-    cells: Sequence[Any] = table.texts(column) if game.labels else table.numbers(column)
-    accepted = {}
-    for row, value in enumerate(cells):
-        if value not in accepted:
-            try:
-                accepted[value] = game.accept(value)
-            except InputError as problem:
-                hint = ""
-                if value != "" and not (params.labels or params.range):
-                    hint = "; other values need " + ("params.labels or another loss" if game.labels else "params.range")
-                raise table.error(row, column, f"{problem}{hint}") from None
-    return [accepted[value] for value in cells]
+    def accept(value: Any) -> Any:
+        try:
+            return game.accept(value)
+        except InputError as problem:
+            if value == "" or params.labels or params.range:
+                raise
+            needed = "params.labels or another loss" if game.labels else "params.range"
+            raise InputError(f"{problem}; other values need {needed}") from None
+
+    return table.converted(column, table.texts(column) if game.labels else table.numbers(column), accept)
 
 
 def _from_prices(request: Request) -> tuple[Game, dict[str, list[Any]], list[Any]]:

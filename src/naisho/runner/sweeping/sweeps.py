@@ -14,7 +14,7 @@ from naisho import files
 from naisho.errors import InputError, NaishoError
 from naisho.files import refuse_existing
 from naisho.findings import Cell, Findings
-from naisho.runner.local import Progress
+from naisho.progress import Progress
 from naisho.runner.scenario import parse_override
 from naisho.runner.sweeping import summarising, workers
 from naisho.runner.sweeping.summarising import Group

@@ -21,8 +21,9 @@ from naisho.privacy.release.anonymiser.recoding import Recoding
 from naisho.privacy.release.anonymiser.requirement import Requirement, Sensitive
 from naisho.privacy.release.anonymiser.roles import assign_roles
 from naisho.privacy.release.arrays import Ints, encode
-from naisho.privacy.release.audit import Progress, percent, quietly, require
+from naisho.privacy.release.audit import percent, require
 from naisho.privacy.release.table_check import Measures, check_request, measure
+from naisho.progress import Progress, quietly
 from naisho.tables import Table, as_table, csv_text, read_table
 from naisho.tables.reading import collector_at_rest
 

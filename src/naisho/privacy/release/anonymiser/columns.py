@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from naisho import tables
 from naisho.errors import InputError
 from naisho.privacy.release.arrays import Floats, Ints, encode
 from naisho.tables import Table, label_key
@@ -13,7 +14,8 @@ from naisho.tables.cells import name_key
 
 # An empty cell would be dropped by many programs that group rows.
 BLANK = "(blank)"
-MISSING = {"", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"}
+# Among numbers, these cannot be meant as values either.
+MISSING = tables.MISSING | {"-", ".", "none", "unknown"}
 
 
 @dataclass(frozen=True)

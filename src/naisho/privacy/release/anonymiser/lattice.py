@@ -16,7 +16,7 @@ from naisho.privacy.release.anonymiser.columns import BLANK, Column
 from naisho.privacy.release.anonymiser.recoding import Recoding
 from naisho.privacy.release.anonymiser.requirement import Requirement
 from naisho.privacy.release.arrays import Bools, Ints, tally
-from naisho.privacy.release.audit import Progress
+from naisho.progress import Progress
 
 MAX_NODES = 5_000_000
 

@@ -14,7 +14,7 @@ from naisho.privacy.release.anonymiser.columns import Column
 from naisho.privacy.release.anonymiser.recoding import Recoding
 from naisho.privacy.release.anonymiser.requirement import Requirement
 from naisho.privacy.release.arrays import Bools, Floats, Ints, run_starts, tally
-from naisho.privacy.release.audit import Progress
+from naisho.progress import Progress
 
 # How many cuts of each column are tried, when l or t may refuse one.
 TRIES = 4

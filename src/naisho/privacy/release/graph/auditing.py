@@ -13,7 +13,7 @@ import numpy as np
 from naisho.errors import InputError
 from naisho.findings import Cell, Chart, Findings, Grid
 from naisho.privacy.release.arrays import Floats, Ints
-from naisho.privacy.release.audit import Audit, Progress, Rows, percent, quietly, require
+from naisho.privacy.release.audit import Audit, Rows, percent, require
 from naisho.privacy.release.claims import (
     HEADLINE,
     LOWER_BOUND,
@@ -29,7 +29,10 @@ from naisho.privacy.release.graph.defences import degree_anonymous, perturbed, u
 from naisho.privacy.release.graph.learning import learned, train
 from naisho.privacy.release.graph.matching import Judge, Matching, by_degree, propagate, published_score
 from naisho.privacy.release.graph.networks import Matrix, Pair, degrees, from_links, links, region, sampled, seeded
+from naisho.progress import Progress, quietly
 from naisho.tables import read_graph
+
+Loaded = tuple[str, list[Any], Matrix]
 
 MAX_LINKS = 5_000_000
 MAX_TRAINING_LINKS = 200_000
@@ -62,6 +65,7 @@ def audit_graph(
     perturb: Sequence[float] = (),
     advise: Any = None,
     changes: int = 5,
+    exact_names: bool = False,
     seed: int | None = None,
     progress: Progress = quietly,
 ) -> GraphAudit:
@@ -77,7 +81,7 @@ def audit_graph(
     require(1 <= trials <= 1000 and 1 <= changes <= 100, "there are 1 to 1,000 trials, and 1 to 100 changes")
     require(theta > 0 and (seed is None or seed >= 0), "theta is above 0, and a seed is not negative")
     require(all(0 < share <= 1 for share in perturb), "the share of links to perturb is above 0, up to 1")
-    title, names, first = _load(graph)
+    title, names, first = _load(graph, exact_names)
     require(all(2 <= k <= len(names) for k in k_degree), f"k is from 2 to the number of nodes, {len(names):,}")
     place = {str(name): at for at, name in enumerate(names)}
     require(advise is None or str(advise) in place, f'{title} has no node "{advise}"')
@@ -86,10 +90,10 @@ def audit_graph(
         require(shared * len(names) >= 3.5, "at least 4 accounts must be shared")
         pairs = [sampled(first, overlap, shared, _seeds(known, shared * len(names)), rng) for _ in range(trials)]
     else:
-        pairs = _supplied(first, place, other, known, trials, rng)
+        pairs = _supplied(first, place, _load(other, exact_names), known, trials, rng)
         overlap, shared = _overlaps(pairs[0])
         require(advise is None or pairs[0].truth[place[str(advise)]] >= 0, f'the second network has no node "{advise}"')
-    ground = region(pairs[0].second if train_on is None else _load(train_on)[2], MAX_TRAINING_LINKS, rng)
+    ground = region(pairs[0].second if train_on is None else _load(train_on, exact_names)[2], MAX_TRAINING_LINKS, rng)
     lessons = [sampled(ground, overlap, shared, _seeds(known, shared * ground.shape[0]), rng) for _ in range(2)]
     if defences:
         k_degree, perturb = k_degree or [k for k in (5, 20, 50) if k <= len(names)], perturb or (0.1, 0.3, 0.5, 0.7)
@@ -153,11 +157,12 @@ class _Outsider:
         return {name: pooled(list(map(Matching.claims, some, self.pairs))) for name, some in matchings.items()}
 
 
-def _load(source: Any) -> tuple[str, list[Any], Matrix]:
+def _load(source: Any, exact_names: bool) -> Loaded:
     """A title, the nodes in the order of their names, and the links. So the order of a file changes nothing."""
     is_file = isinstance(source, str | os.PathLike)
     require(is_file or hasattr(source, "edges"), "a graph is a file's name or a networkx graph")
-    title, graph = (Path(source).name, read_graph(source, weighted=False)) if is_file else ("the graph", source)
+    title = Path(source).name if is_file else "the graph"
+    graph = read_graph(source, weighted=False, exact_names=exact_names) if is_file else source
     names = sorted(graph, key=str)
     place = {name: at for at, name in enumerate(names)}
     matrix = from_links(len(names), np.array([(place[u], place[v]) for u, v in graph.edges()], np.int64).reshape(-1, 2))
@@ -171,9 +176,9 @@ def _seeds(known: float, accounts: float) -> int:
 
 
 def _supplied(
-    first: Matrix, place: dict[str, int], other: Any, known: float, trials: int, rng: np.random.Generator
+    first: Matrix, place: dict[str, int], other: Loaded, known: float, trials: int, rng: np.random.Generator
 ) -> list[Pair]:
-    title, names, second = _load(other)
+    title, names, second = other
     there = {str(name): at for at, name in enumerate(names)}
     truth = np.array([there.get(name, -1) for name in place])
     if (both := int((truth >= 0).sum())) < 4:

@@ -10,12 +10,13 @@ import numpy as np
 
 from naisho.findings import Cell, Findings
 from naisho.privacy.release.arrays import run_starts
-from naisho.privacy.release.audit import Audit, Progress, Rows, percent, quietly, require
+from naisho.privacy.release.audit import Audit, Rows, percent, require
 from naisho.privacy.release.claims import HEADLINE, LOWER_BOUND, Claims, Trial, defence_results, yield_chart, yield_grid
 from naisho.privacy.release.recommender import lists
 from naisho.privacy.release.recommender.lists import PRIVATE_RELEASES, REACH, Policy
 from naisho.privacy.release.recommender.purchases import DAY, Purchases, duration, read_purchases, spelled
 from naisho.privacy.release.recommender.replay import FOLDS, LEARNED, SCORE, Outcome, Setting, replay
+from naisho.progress import Progress, quietly
 
 MAX_ITEMS = 10_000
 MAX_LENGTH = 200
