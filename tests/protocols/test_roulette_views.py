@@ -35,10 +35,11 @@ def play(tmp_path, wrong="x", rounds=200):
 def batches_of(result):
     """All that the learner can work out about each batch. Only the trials that were unlocked have `answers`."""
     seen, [key] = view(result, "learner")
-    wheel, batches = Wheel.of(key.public, COUNT, len(LABELS)), []
+    batches = []
     parities = lambda c: [legendre(value, key.p) for value in key.public.ring.store(c.residues)]  # noqa: E731
     for step in seen:
         if isinstance(sent := step.value, Picks) and step.peer == "a":
+            wheel = Wheel.of(key.public, COUNT, len(LABELS), len(sent.picks))
             picks = key.decrypt(wheel.packed(-sent.picks.sum()))
             batches.append(SimpleNamespace(round=step.round, picks=picks, sent=parities(sent.picks), answers=[]))
         elif isinstance(sent, Batch):
@@ -84,7 +85,7 @@ def ballots_are_noise(tmp_path):
     seen, _ = view(play(tmp_path), "learner")
     ballots = [step.value.answers for step in seen if isinstance(step.value, veto.Ballot)]
     answers = [ballot[at : at + 16] for ballot in ballots for at in range(0, len(ballot), 16)]
-    assert len(ballots) == 200 * COUNT
+    assert len(ballots) == 100 * COUNT
     assert len(set(answers)) == len(answers)
 
 
@@ -160,6 +161,13 @@ def test_a_planted_leak_is_caught(tmp_path, monkeypatch, leak):
     monkeypatch.setattr(*patch)
     with pytest.raises(AssertionError):
         check(tmp_path)
+
+
+def test_a_batch_holds_few_draws_for_a_colluding_mixer_to_open(tmp_path):
+    """With equal weights every other trial or more holds advice, so a full batch would show everyone's."""
+    columns = {name: ["x"] * 80 for name in "abcdefgh"} | {"outcome": ["hit", "x"] * 40}
+    seen, _ = view(simulate(advice_scenario(tmp_path, columns, key_bits=1024)), "a")
+    assert max(len(step.value.picks) for step in seen if isinstance(step.value, Picks)) <= 4
 
 
 def test_traffic_does_not_show_when_the_scale_moves(tmp_path):

@@ -33,7 +33,7 @@ FINGERPRINTS = {
     ("hits", 1): "6ad91cf6f955b858",
     ("label-propagation", 1): "2186ef859a88f470",
     ("oblivious-race", 1): "982372429e327588",
-    ("oblivious-roulette", 1): "99c374bfff62068d",
+    ("oblivious-roulette", 1): "3356bd1870bd7625",
     ("pagerank", 1): "de6c4dbc6282ecaf",
     ("pooled-statistics", 1): "23548b41fdaa872b",
     ("sums", 1): "8f80d208bc2bb2d0",

@@ -190,6 +190,18 @@ def test_a_round_is_shown_as_each_party_saw_it(original):
         walk_through(original.path, 12)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_round_is_shown_to_parties_that_hold_other_keys_too(tmp_path, seed):
+    overrides = {"params.reveal.to": "learner", "key_bits": 256, "insecure": True}
+    result = naisho.run("classroom", tmp_path, overrides, transport="memory", seed=seed)
+    views, _ = walk_through(result.path, 4)
+    last = {
+        name: [line.content for line in views[name] if line.kind == "Trial"][-1] for name in ("learner", "optimist")
+    }
+    assert f"advice {predictions(result)[3]}" in last["learner"]
+    assert last["optimist"] == "unlocks 3 shuffled answers"
+
+
 def test_a_run_of_another_version_still_opens(run, monkeypatch):
     monkeypatch.setattr(roulette, "PROTOCOL", replace(roulette.PROTOCOL, version=99))
     verdict = naisho.replay(run)

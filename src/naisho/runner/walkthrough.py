@@ -84,7 +84,7 @@ def lines_of(show: Reenactment, steps: Iterable[Step], party: str) -> Iterator[t
     for step in (step for step in steps if step.party == party):
         latest[type(step.value)] = value = step.value
         if caption := show.protocol.captions.get(type(value)):
-            content = caption(show.settings, value, View(next(iter(keys.values()), None), latest))
+            content = caption(show.settings, value, View(keys, latest))
         else:
             content = "" if step.effect == "silent" else describe(value, keys)
         kind = type(value).__name__ if step.effect in ("sent", "received") else ""

@@ -110,7 +110,8 @@ class Cost:
 class View:
     """What a party has at hand when a caption words one of its messages."""
 
-    key: PrivateKey | None
+    # Its private keys, by their fingerprints.
+    keys: Mapping[str, PrivateKey]
     # Of each class, the last message that it sent or received in this round.
     latest: Mapping[type, Any]
 

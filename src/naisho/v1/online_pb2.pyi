@@ -129,16 +129,18 @@ class Verdict(_message.Message):
     def __init__(self, found: _Optional[bool] = ...) -> None: ...
 
 class RouletteLearner(_message.Message):
-    __slots__ = ("key", "loss", "halvings", "seat")
+    __slots__ = ("key", "loss", "halvings", "usual_trials", "seat")
     KEY_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     HALVINGS_FIELD_NUMBER: _ClassVar[int]
+    USUAL_TRIALS_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
     key: _paillier_pb2.PrivateKey
     loss: int
     halvings: int
+    usual_trials: int
     seat: _contest_pb2.Seat
-    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ...) -> None: ...
+    def __init__(self, key: _Optional[_Union[_paillier_pb2.PrivateKey, _Mapping]] = ..., loss: _Optional[int] = ..., halvings: _Optional[int] = ..., usual_trials: _Optional[int] = ..., seat: _Optional[_Union[_contest_pb2.Seat, _Mapping]] = ...) -> None: ...
 
 class RouletteExpert(_message.Message):
     __slots__ = ("key", "loss", "halvings", "shared_seed", "pairs", "seat")

@@ -70,6 +70,7 @@ class Learner:
     key: PrivateKey
     loss: int
     halvings: int = 0
+    usual_trials: int = 16
     seat: Seat | None = None
 
 
@@ -95,15 +96,17 @@ async def learner(me: Party, game: Game, state: Learner) -> Learner:
     prediction = None
     if experts := await steps.call_roll(me, game):
         halvings = await scale.find(me.scope("scale"), game, experts, state.halvings, scale.patience(game))
-        prediction, trials = await spin(me.scope("trials"), game, state.key, experts)
+        # A further batch costs messages. Spare trials cost arithmetic, and a colluding mixer could open them.
+        wheel = Wheel.of(state.key.public, len(experts), game.codes, 2 * state.usual_trials // 16)
+        prediction, trials = await spin(me.scope("trials"), game, wheel, state.key, experts)
         await me.publish("trials", trials)
-        state = replace(state, halvings=halvings)
+        state = replace(state, halvings=halvings, usual_trials=(15 * state.usual_trials + 16 * trials + 8) // 16)
     return replace(state, loss=state.loss + await steps.predict(me, game, prediction))
 
 
-async def spin(me: Party, game: Game, key: PrivateKey, experts: Sequence[str]) -> tuple[int, int]:
+async def spin(me: Party, game: Game, wheel: Wheel, key: PrivateKey, experts: Sequence[str]) -> tuple[int, int]:
     """The drawn advice, and the number of trials that it took."""
-    wheel, mixer, trials = Wheel.of(key.public, len(experts), game.codes), experts[0], 0
+    mixer, trials = experts[0], 0
     while True:
         picks = [-me.random.below(len(experts)) for _ in range(wheel.batch)]
         await me.send(experts, Picks(key.encrypt(wheel.spread(picks))))
@@ -145,8 +148,9 @@ async def expert(me: Party, game: Game, state: Expert) -> Expert:
 async def play(me: Party, game: Game, state: Expert, experts: Sequence[str], advice: int, chance: int) -> None:
     """Answer batches of trials until the learner has its advice. `chance` is w_i / B."""
     count, i, sequel, me = len(experts), experts.index(me.name), steps.sequel(me, game), me.scope("trials")
-    wheel, rotations = Wheel.of(state.key, count, game.codes), Random(derive(state.shared_seed, me.nonce().hex()))
+    rotations = Random(derive(state.shared_seed, me.nonce().hex()))
     while sent := await me.receive_unless(LEARNER, Picks, *sequel):
+        wheel = Wheel.of(state.key, count, game.codes, len(sent.picks))
         me.require(wheel.takes(sent.picks), LEARNER, "malformed picks")
         seats = [(i + rotations.below(count)) % count for _ in range(wheel.batch)]
         a = [seat if me.random.bits(WEIGHT_BITS) < chance else count for seat in seats]
@@ -160,7 +164,8 @@ async def play(me: Party, game: Game, state: Expert, experts: Sequence[str], adv
 async def mix(me: Party, wheel: Wheel, experts: Sequence[str], own: Packed) -> None:
     theirs = await me.gather(experts[1:], Answers)
     for name, sent in theirs.items():
-        me.require(wheel.holds(sent.answers, 1), name, "answers that do not fit the picks")
+        alike = wheel.holds(sent.answers, 1) and sent.answers.ciphertext.limit == own.ciphertext.limit
+        me.require(alike, name, "answers that do not fit the picks")
     answers = [own, *(sent.answers for sent in theirs.values())]
     # One order serves the whole batch, since the learner sees only one answer in it that is not noise.
     shuffled = [answers[at] for at in me.random.permutation(len(experts))]
@@ -178,6 +183,7 @@ def disclosures(game: Game) -> list[Disclosure]:
         Disclosure((LEARNER,), f"one expert's advice in each round, not whose; the number of trials; {scale_leak}"),
         Disclosure((EXPERT,), f"{scale_leak}; the number of trials; that it was not drawn, if it declined them"),
         Disclosure((LEARNER, EXPERT), "whom each trial named, so whose advice was drawn and, over time, the weights"),
+        Disclosure((LEARNER, EXPERT), "if that expert is the mixer, also what a batch's spare trials would have drawn"),
         Disclosure((), "the number of trials, which estimates the sum of the weights over the scale"),
         *steps.disclosures(game),
     ]
@@ -185,19 +191,22 @@ def disclosures(game: Game) -> list[Disclosure]:
 
 def cost(game: Game, plan: Plan) -> Cost:
     count, trials = game.experts, max(1, 0.7 * game.experts)
-    batches = 0.6 + trials / MAX_BATCH
+    batches = max(1.15, 0.55 + trials / MAX_BATCH)
     answers = batches * count
     return Cost(
-        count + 2 * count / scale.patience(game) + 2 * answers + 2 * trials, answers * (MAX_BATCH + 2), 1500 * answers
+        count + 2 * count / scale.patience(game) + 2 * answers + 2 * trials,
+        answers * (min(2 * trials, MAX_BATCH) + 2),
+        1500 * answers,
     )
 
 
 def caption_trial(game: Game, trial: Trial, view: View) -> str:
     batch = view.latest[Batch].answers
-    if view.key is None:
-        return f"unlocks {len(batch.ciphertext)} shuffled answers"
-    wheel = Wheel.of(view.key.public, len(batch.ciphertext), game.codes)
-    values = wheel.unlock(view.key.decrypt(batch), trial.slot, trial.seed)
+    count, key = len(batch.ciphertext), view.keys.get(batch.ciphertext.key.fingerprint)
+    if key is None:
+        return f"unlocks {count} shuffled answers"
+    wheel = Wheel.of(key.public, count, game.codes, len(batch) // count)
+    values = wheel.unlock(key.decrypt(batch), trial.slot, trial.seed)
     return ", ".join(f"advice {game.decode(v)}" if v < game.codes else f"noise {v % 16**4:04x}…" for v in values)
 
 
@@ -207,11 +216,11 @@ def caption_batch(game: Game, sent: Batch, view: View) -> str:
 
 
 def caption_picks(game: Game, sent: Picks, view: View) -> str:
-    if view.key is None:
+    if (key := view.keys.get(sent.picks.key.fingerprint)) is None:
         return f"{len(sent.picks)} encrypted"
     count = len(view.latest[steps.Attendance].experts) if game.live else game.experts
-    wheel = Wheel.of(view.key.public, count, game.codes)
-    return f"j = {view.key.decrypt(wheel.packed(-sent.picks.sum()))}, encrypted"
+    wheel = Wheel.of(key.public, count, game.codes, len(sent.picks))
+    return f"j = {key.decrypt(wheel.packed(-sent.picks.sum()))}, encrypted"
 
 
 PROTOCOL = online_protocol(

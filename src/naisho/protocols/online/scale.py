@@ -1,4 +1,4 @@
-"""The public scale B = 2^−halvings, kept so that the largest weight lies in (B/2, B].
+"""The public scale B = 2^−halvings, which each veto sets so that the largest weight lies in (B/2, B].
 
 Weights shrink without end, and an expert that accepted a trial with probability w_i would in time never
 accept. So it accepts with probability w_i / B. One anonymous veto asks, for each power of two that B could

@@ -15,7 +15,7 @@ from gmpy2 import next_prime
 from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PublicKey, capacity, concatenate, in_slots
 from naisho.randomness import Random
 
-# Two passes of the vector kernel. Spare answers are wasted, and a further batch costs messages.
+# Two passes of the vector kernel.
 MAX_BATCH = 16
 
 
@@ -31,10 +31,11 @@ class Wheel:
     batch: int
 
     @staticmethod
-    def of(key: PublicKey, experts: int, codes: int) -> "Wheel":
+    def of(key: PublicKey, experts: int, codes: int, trials: int) -> "Wheel":
+        """For a batch of that many trials, or of as many as it may have."""
         u, masks = field(codes), (2 * experts + 1) << MASK_BITS
         limit = u * (masks + 2 * experts * MAX_BATCH + 1)
-        return Wheel(key, experts, u, masks, limit, min(capacity(key, limit), MAX_BATCH, 4 * experts))
+        return Wheel(key, experts, u, masks, limit, max(1, min(trials, capacity(key, limit), MAX_BATCH)))
 
     def spread(self, seats: Sequence[int]) -> Plain:
         """For each trial, a number within ±N in that trial's slot."""
