@@ -1,5 +1,7 @@
 """Both back ends give Python's own integers."""
 
+from math import prod
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -50,6 +52,9 @@ def test_every_operation(back_end, bits, power, data):
     exponents = data.draw(st.lists(st.integers(0, 2**length - 1), min_size=count, max_size=count))
     powers = [pow(a, e, modulus) for a, e in zip(x, exponents, strict=True)]
     assert ring.store(ring.power(ring.load(x), exponents, length)) == powers
+    terms = {0: 2, 1: 1, 3: 3, 8: 2, 9: 3, 21: 7}[count]
+    products = [prod(powers[at : at + terms]) % modulus for at in range(0, count, terms)]
+    assert ring.store(ring.power(ring.load(x), exponents, length, terms)) == products
 
     picks = np.array([[i, (3 * i + 1) % count, count - 1] for i in range(count)], np.intp).reshape(count, 3)
     folded = [pow(x[a] * x[b], 32, modulus) * x[c] % modulus for a, b, c in picks]

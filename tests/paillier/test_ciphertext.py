@@ -179,3 +179,10 @@ def test_sums_by_group(key, groups):
         key.decrypt(key.public.encrypt(values).sums(groups, 7))
         == np.bincount(np.array(groups, int), values, 7).tolist()
     )
+
+
+@pytest.mark.parametrize("count", [1, 2, 8, 9, 16, 17, 31, 32, 33])
+def test_a_dot_product_of_any_short_length_is_numpys(key, count):
+    x, factors = np.random.default_rng(count).integers(-(2**20), 2**20, (2, count))
+    assert key.decrypt(factors @ key.encrypt(x)) == key.decrypt(key.encrypt(x) @ factors.tolist()) == factors @ x
+    assert key.decrypt(key.encrypt(x) @ (factors / 4)) == factors @ x / 4

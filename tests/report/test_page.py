@@ -108,7 +108,7 @@ def test_stepping_through_a_round_and_on_to_the_next(lesson, show):
         told.append(page.inner_text("#detail"))
         page.keyboard.press("ArrowRight")
     assert "ann reads its input: 0" in told and f"learner outputs prediction: {lesson.outputs['learner'][1]}" in told
-    assert any("shuffled answers, encrypted" in step and "To learner it reads:" in step for step in told)
+    assert any("it reads: unlocks 2 shuffled answers" in step and "To learner it reads:" in step for step in told)
     page.click("#back")
     assert page.inner_text("#detail") == told[-1]
     page.select_option("#round", "round 40")
@@ -127,7 +127,7 @@ def test_the_diagram_holds_each_message_once_and_none_arrives_before_it_left(les
             under_way[party, peer, kind, size] += effect == "sent"
             under_way[peer, party, kind, size] -= effect == "received"
             sent += effect == "sent"
-            assert min(under_way.values()) == 0 and content
+            assert min(under_way.values()) == 0 and (content or effect == "silent")
         assert sent == int(rows(lesson.path / "rounds.csv")[each["number"] - 1]["messages"]) and not under_way.total()
 
 

@@ -114,6 +114,8 @@ class Ciphertext:
         else:
             entries = matrix if isinstance(matrix, Plain) else Plain(matrix, bound, precision)
             shape = entries.shape
+            if shape == (len(self),) and 0 < len(self) <= products.SHORT:
+                return self._dot(entries)
             where = np.indices(shape, np.intp).reshape(len(shape), len(entries.integers))
         if transposed:
             shape, where = shape[::-1], where[::-1]
@@ -170,6 +172,11 @@ class Ciphertext:
 
     def _computed(self, residues: Residues, **changes: Any) -> Ciphertext:
         return replace(self, residues=residues, fresh=False, **changes)
+
+    def _dot(self, factors: Plain) -> Ciphertext:
+        limit = self._limit_times(factors.limit * len(self), "this matrix product")
+        residues = products.short_dot(self.key.ring, self.residues, factors.integers, factors.bits)
+        return self._computed(residues, limit=limit, precision=self.precision + factors.precision, scalar=True)
 
     def _limit_times(self, factor: int, what: str) -> int | None:
         limit = None if self.limit is None else self.limit * factor

@@ -13,6 +13,8 @@ TABLE_ENTRIES = 1 << 16
 TERMS_AT_ONCE = 1 << 16
 # The most residues that one lane multiplies in a row.
 CHUNK = 16
+# Up to here a dot product costs less than planning a matrix product does.
+SHORT = 32
 
 
 def inverses(ring: Ring, residues: Residues) -> Residues:
@@ -32,6 +34,15 @@ def inverses(ring: Ring, residues: Residues) -> Residues:
 def signed_powers(ring: Ring, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
     bases, columns = _with_signs(ring, bases, np.arange(len(bases)), exponents)
     return ring.power(bases[columns], [abs(exponent) for exponent in exponents], bits)
+
+
+def short_dot(ring: Ring, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
+    """The product of up to SHORT powers. They fill the eight lanes once, and those of a lane share their squarings."""
+    bases, columns = _with_signs(ring, bases, np.arange(len(bases)), exponents)
+    terms = -(-len(exponents) // 8)
+    spare = [0] * (-len(exponents) % terms)
+    powers = ring.power(bases[[*columns, *spare]], [*map(abs, exponents), *spare], bits, terms)
+    return row_products(ring, powers, np.array([0, len(powers)]))
 
 
 def row_products(ring: Ring, residues: Residues, starts: Indices, order: Indices | None = None) -> Residues:

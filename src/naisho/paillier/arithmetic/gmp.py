@@ -35,9 +35,10 @@ class GmpRing:
     def multiply(self, left: Residues, right: Residues) -> Residues:
         return _rows([self._chain(x, [y], [0]) for x, y in zip(left.tolist(), right.tolist(), strict=True)])
 
-    def power(self, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
-        if self._large and bits <= SHORT_EXPONENT_BITS:
-            return _rows(self._short_power(x, e, bits) for x, e in zip(bases.tolist(), exponents, strict=True))
+    def power(self, bases: Residues, exponents: Sequence[int], bits: int, terms: int = 1) -> Residues:
+        if terms > 1 or (self._large and bits <= SHORT_EXPONENT_BITS):
+            pairs = list(zip(bases.tolist(), exponents, strict=True))
+            return _rows(self._short_powers(pairs[at : at + terms], bits) for at in range(0, len(pairs), terms))
         values = self.store(bases)
 
         def part(start: int, stop: int) -> None:
@@ -66,12 +67,17 @@ class GmpRing:
         rows = (table[row].tolist() for row in picks)
         return _rows(self._chain(row[0], row[1:], squarings[1:]) for row in rows)
 
-    def _short_power(self, x: Any, exponent: int, bits: int) -> Any:
-        powers = [(0, 1), x]
-        for _ in range(6):
-            powers.append(self._chain(powers[-1], [x], [0]))
-        first, *factors = (powers[exponent >> at & 7] for at in reversed(range(0, bits, 3)))
-        return self._chain(first, factors, [3] * len(factors))
+    def _short_powers(self, pairs: Sequence[tuple[Any, int]], bits: int) -> Any:
+        """The product of each base to its exponent."""
+        tables = []
+        for x, exponent in pairs:
+            powers = [(0, 1), x]
+            for _ in range(6):
+                powers.append(self._chain(powers[-1], [x], [0]))
+            tables.append((powers, exponent))
+        places = range(0, bits, 3)[::-1]
+        first, *factors = (powers[exponent >> at & 7] for at in places for powers, exponent in tables)
+        return self._chain(first, factors, (([3] + [0] * (len(pairs) - 1)) * len(places))[1:])
 
     def _chain(self, x: Any, factors: Sequence[Any], squarings: Sequence[int]) -> tuple[Any, Any]:
         (x1, x0), low, high = x, self._low, self._high

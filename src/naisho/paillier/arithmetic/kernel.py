@@ -19,7 +19,9 @@ from llvmlite import ir
 
 from naisho.paillier.arithmetic.lanes import LANES, POINTER, VECTOR, WORD, LaneBuilder, as_word, every_lane
 
-LIMB_BITS, MAX_WINDOW = 52, 5
+LIMB_BITS = 52
+# Of the tables of small powers, which are on the stack.
+MAX_ENTRIES = 32
 MASK = (1 << LIMB_BITS) - 1
 # The constants that every entry point takes first: vectors of L limbs, in this order, and then −1/b mod 2^52.
 BASE, COMPLEMENT, R_SQUARED, R, ONE, INVERSE = 0, 1, 2, 4, 6, 8
@@ -84,44 +86,44 @@ class _Emitter(LaneBuilder):
                 b.call(self._write, [x, self._addresses(out, rows)])
 
     def _emit_power(self) -> None:
-        with self._function("power", [POINTER] + [WORD] * 6) as (
-            constants,
-            out,
-            count,
-            bases,
-            digits,
-            places,
-            window,
-        ):
-            b, x, y, table = self.b, self._buffer(), self._buffer(), self._buffer(1 << MAX_WINDOW)
-            entries = b.shl(WORD(1), window)
+        """Each output is a product of `terms` powers, which share their squarings."""
+        with self._function("power", [POINTER] + [WORD] * 7) as (constants, out, count, bases, digits, *sizes):
+            b, x, y, table = self.b, self._buffer(), self._buffer(), self._buffer(MAX_ENTRIES)
+            places, window, terms = sizes
+            entries, one = b.shl(WORD(1), window), self._at(constants, R * self.limbs)
 
-            def entry(index: Any) -> Any:
-                return self._at(table, b.mul(as_word(index), WORD(self.words)))
+            def entry(term: Any, index: Any) -> Any:
+                return self._at(table, b.mul(b.add(b.mul(term, entries), as_word(index)), WORD(self.words)))
 
-            def select(target: Any, place: Any) -> None:
-                wanted = self._column(digits, rows, places, b.sub(b.sub(places, WORD(1)), as_word(place)))
+            def rows_of(term: Any) -> Any:
+                return b.add(b.mul(rows, self._splat(terms)), self._splat(term))
+
+            def select(term: Any, place: Any) -> None:
+                wanted = self._column(digits, rows_of(term), places, b.sub(b.sub(places, WORD(1)), place))
                 with self._loop(0, entries) as index:
-                    matches, source = b.icmp_unsigned("==", wanted, self._splat(index)), entry(index)
+                    matches, source = b.icmp_unsigned("==", wanted, self._splat(index)), entry(term, index)
                     with self._loop(0, self.words, LANES) as first:
-                        to, of = self._at(target, first), self._at(source, first)
+                        to, of = self._at(y, first), self._at(source, first)
                         for j in range(LANES):
                             self._set(to, j, b.select(matches, self._get(of, j), self._get(to, j)))
 
-            with self._loop(0, self.words) as j:
-                self._set(x, j, every_lane(0))
-                self._set(y, j, every_lane(0))
-                self._set(table, j, self._get(self._at(constants, R * self.limbs), j))
+            self._copy(y, one)
             with self._groups(count) as rows:
-                b.call(self._read, [entry(1), self._addresses(bases, rows)])
-                with self._loop(2, entries) as index:
-                    b.call(self._times, [constants, entry(index), entry(b.sub(index, WORD(1))), entry(1)])
-                select(x, 0)
-                with self._loop(1, places) as place:
-                    with self._loop(0, window):
+                with self._loop(0, terms) as term:
+                    self._copy(entry(term, 0), one)
+                    b.call(self._read, [base := entry(term, 1), self._addresses(bases, rows_of(term))])
+                    with self._loop(2, entries) as index:
+                        b.call(self._times, [constants, entry(term, index), entry(term, b.sub(index, WORD(1))), base])
+                with self._loop(0, places) as place:
+                    with self._loop(0, b.select(b.icmp_unsigned("==", place, WORD(0)), WORD(0), window)):
                         b.call(self._square, [constants, x, x, x])
-                    select(y, place)
-                    b.call(self._times, [constants, x, x, y])
+                    with self._loop(0, terms) as term:
+                        select(term, place)
+                        with b.if_else(b.icmp_unsigned("==", b.or_(place, term), WORD(0))) as (at_first, later):
+                            with at_first:
+                                self._copy(x, y)
+                            with later:
+                                b.call(self._times, [constants, x, x, y])
                 b.call(self._write, [x, self._addresses(out, rows)])
 
     def _emit_enter(self) -> None:

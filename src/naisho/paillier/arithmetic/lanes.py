@@ -124,6 +124,10 @@ class LaneBuilder:
     def _set(self, pointer: Any, index: Any, value: Any) -> None:
         self.b.store(value, self._at(pointer, index), align=8)
 
+    def _copy(self, target: Any, source: Any) -> None:
+        with self._loop(0, self.words) as j:
+            self._set(target, j, self._get(source, j))
+
     def _word_at(self, address: Any, index: Any) -> Any:
         return self.b.load(self._at(self.b.inttoptr(address, WORD.as_pointer()), index))
 

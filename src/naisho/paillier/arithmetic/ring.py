@@ -24,8 +24,8 @@ class Ring(Protocol):
     def multiply(self, left: Residues, right: Residues) -> Residues:
         """Position by position."""
 
-    def power(self, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
-        """Position by position, for exponents in 0 .. 2^bits − 1."""
+    def power(self, bases: Residues, exponents: Sequence[int], bits: int, terms: int = 1) -> Residues:
+        """Position by position, for exponents in 0 .. 2^bits − 1; then the product of each run of up to 16 `terms`."""
 
     def power_beside(
         self, bases: Residues, exponent: int, other: Any, other_bases: Residues, other_exponent: int

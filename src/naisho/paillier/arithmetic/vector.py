@@ -15,7 +15,7 @@ from gmpy2 import mpz, powmod
 from llvmlite import binding
 
 from naisho.paillier.arithmetic import kernel
-from naisho.paillier.arithmetic.kernel import LIMB_BITS, MASK, MAX_WINDOW
+from naisho.paillier.arithmetic.kernel import LIMB_BITS, MASK, MAX_ENTRIES
 from naisho.paillier.arithmetic.lanes import LANES
 from naisho.paillier.arithmetic.ring import Indices, Residues
 from naisho.paillier.arithmetic.threads import share_out
@@ -23,7 +23,7 @@ from naisho.paillier.arithmetic.windows import as_octets, digits
 
 # A limb's total gathers 6L products of 52 bits, which must fit in 64. Past this GMP is as quick anyway.
 MAX_LIMBS = 330
-_ARGUMENTS = {"multiply": 5, "fold": 7, "power": 7, "enter": 4, "leave": 4}
+_ARGUMENTS = {"multiply": 5, "fold": 7, "power": 8, "enter": 4, "leave": 4}
 
 
 @cache
@@ -121,10 +121,10 @@ class VectorRing:
         self._calls["multiply"](self._at, _address(out), len(out), _address(left), _address(right))
         return out
 
-    def power(self, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
+    def power(self, bases: Residues, exponents: Sequence[int], bits: int, terms: int = 1) -> Residues:
         if len(bases) == 1 and bits > 8 and self._lone_lane_loses:
             return self.load([powmod(self.store(bases)[0], exponents[0], self._modulus)])
-        return self._power(self._at, bases, exponents, bits)
+        return self._power(self._at, bases, exponents, bits, terms)
 
     def power_beside(
         self, bases: Residues, exponent: int, other: Any, other_bases: Residues, other_exponent: int
@@ -154,12 +154,14 @@ class VectorRing:
         share_out(part, len(out), self._cost * (steps + sum(squarings)), LANES)
         return out
 
-    def _power(self, constants: int, bases: Residues, exponents: Sequence[int], bits: int) -> Residues:
+    def _power(self, constants: int, bases: Residues, exponents: Sequence[int], bits: int, terms: int = 1) -> Residues:
         if len(exponents) != len(bases):
             raise ValueError("the vectors differ in length")
-        window = _window(bits)
+        window = _window(bits, terms)
         places = np.ascontiguousarray(digits(as_octets(exponents, bits), bits, window))
-        return self._run("power", bits + bits // window, bases, places, tail=(places.shape[1], window), at=constants)
+        rows = (part.reshape(len(part) // terms, terms * part.shape[1]) for part in (bases, places))
+        tail = (places.shape[1], window, terms)
+        return self._run("power", bits + terms * bits // window, *rows, tail=tail, at=constants)
 
     def _run(self, name: str, products: int, *rows: np.ndarray, tail: tuple[int, ...] = (), at: int = 0) -> Residues:
         out, call = np.empty((len(rows[0]), self._words), np.uint64), self._calls[name]
@@ -186,6 +188,8 @@ class VectorRing:
 
 
 @cache
-def _window(bits: int) -> int:
+def _window(bits: int, terms: int) -> int:
     # A place costs a product, and a scan of the table at about a fiftieth of a product for each entry.
-    return min(range(1, MAX_WINDOW + 1), key=lambda w: (1 << w) + -(-bits // w) * (1 + (1 << w) / 50))
+    return min(
+        range(1, (MAX_ENTRIES // terms).bit_length()), key=lambda w: (1 << w) + -(-bits // w) * (1 + (1 << w) / 50)
+    )

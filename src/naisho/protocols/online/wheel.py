@@ -15,7 +15,7 @@ from gmpy2 import next_prime
 from naisho.paillier import MASK_BITS, Ciphertext, Packed, Plain, PublicKey, capacity, concatenate, in_slots
 from naisho.randomness import Random
 
-# Two passes of the vector kernel.
+# Two for each lane of the vector kernel. A plaintext of 2,048 bits holds hardly more.
 MAX_BATCH = 16
 
 
@@ -45,8 +45,7 @@ class Wheel:
         """Enc((a − j) r + y) modulo u, from Enc(−j)."""
         r = [random.below(self.u) for _ in a]
         known = [seat * factor + y + self.u * random.below(self.masks) for seat, factor in zip(a, r, strict=True)]
-        products = picks * Plain(r, bound=self.u)
-        return self.packed(products.sum() + self._words([known], self.u * (self.masks + self.experts)))
+        return self.packed(picks @ Plain(r, bound=self.u) + self._words([known], self.u * (self.masks + self.experts)))
 
     def lock(self, answers: Sequence[Packed], seeds: Sequence[bytes]) -> Packed:
         pads = self._words(list(zip(*map(self._pads, seeds), strict=True)), self.u)

@@ -60,11 +60,13 @@ class Service:
         try:
             for peer in host.plan.hosts.keys() - {RUNNER} if host.conductor else [RUNNER]:
                 self._link(peer)
-            ticks = 0
+            # A party of a simulation that has all its inputs has nothing to look for between heartbeats.
+            quiet = host.plan.simulation and not host.plan.opening and not host.conductor
+            ticks, step = 0, TICKS_PER_HEARTBEAT if quiet else 1
             while not self._outcome.done():
                 self._guarded(self._tick, ticks % TICKS_PER_HEARTBEAT == 0)
-                await asyncio.wait([self._outcome], timeout=TICK_SECONDS)
-                ticks += 1
+                await asyncio.wait([self._outcome], timeout=step * TICK_SECONDS)
+                ticks += step
             self._outcome.result()
             grace = FAREWELL_SECONDS if host.conductor else grace
         except Exception as error:
