@@ -17,47 +17,60 @@ from naisho.runner import agreeing, operating
 from naisho.runner.local import reserve_port
 from naisho.runtime.folder import Folder
 
+TURNS = 3
 
-def advice_scenario(folder, protocol, experts, rounds):
+
+def advice_scenario(folder, experts, rounds):
     """Experts that are right from 45 to 55 times in a hundred, as trading rules are."""
     rng = np.random.default_rng()
     outcomes = rng.integers(0, 2, (rounds, 1))
     advice = outcomes ^ (rng.random((rounds, experts)) > np.linspace(0.45, 0.55, experts))
     header = ",".join([*(f"e{i}" for i in range(experts)), "outcome"])
     np.savetxt(folder / "advice.csv", np.hstack([advice, outcomes]), "%d", ",", header=header, comments="")
-    (folder / "scenario.toml").write_text(f'protocol = "{protocol}"\ndata.table = "advice.csv"\n')
+    (folder / "scenario.toml").write_text('protocol = "oblivious-roulette"\ndata.table = "advice.csv"\n')
     return folder / "scenario.toml", advice
 
 
-def our_round(protocol, experts, rounds):
-    print("running", protocol, experts, rounds, file=sys.stderr)
+def our_round(protocol, scenario, advice):
+    print("running", protocol, advice.shape[1], file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
-        scenario, advice = advice_scenario(Path(scratch), protocol, experts, rounds)
-        result = naisho.run(scenario, Path(scratch) / "run")
+        result = naisho.run(scenario, Path(scratch) / "run", {"protocol": protocol})
     if not all(result.outputs["learner"][number] in row for number, row in enumerate(advice.tolist(), 1)):
         sys.exit(f"{protocol} predicted what no expert advised")
-    return result.summary["seconds"]["rounds"] * 1000 / rounds
+    return result.summary["seconds"]["rounds"] * 1000 / len(advice)
 
 
-def mpyc_round(experts, parties, rounds):
-    """The best of MPyC's two interfaces, with and without pseudorandom secret sharing."""
-    script, common = HERE / "mpyc_draw.py", [f"-M{parties}", "-T1", "--no-log"]
-    return min(
-        float(output_of(peers("mpc"), script, experts, rounds, style, *common, *option))
-        for style in ("lists", "arrays")
-        for option in ([], ["--no-prss"])
-    )
+def mpyc_round(experts, parties, rounds, way):
+    command = [HERE / "mpyc_draw.py", experts, rounds, way[0], f"-M{parties}", "-T1", "--no-log", *way[1:]]
+    return float(output_of(peers("mpc"), *command))
+
+
+def best_way(experts, parties, rounds):
+    """The time of the better of MPyC's two interfaces, with or without pseudorandom secret sharing; and that way."""
+    ways = [(style, *option) for style in ("lists", "arrays") for option in ([], ["--no-prss"])]
+    return min((mpyc_round(experts, parties, rounds, way), way) for way in ways)
 
 
 def rounds():
-    rows = []
-    for experts, count, their_count, targets in [(8, 500, 40, (2, 2)), (32, 200, 6, (4, 8))]:
-        theirs, row = mpyc_round(experts, experts + 1, their_count), []
-        for protocol, target in zip(("oblivious-roulette", "oblivious-race"), targets, strict=True):
-            ours = our_round(protocol, experts, count)
-            row += [ours, ratio(theirs, ours, target)]
-        rows.append([experts, theirs, *row, mpyc_round(experts, 3, 40)])
-    rows.append([128, None, None, None, our_round("oblivious-race", 128, 50), None, mpyc_round(128, 3, 10)])
+    rows, protocols = [], ("oblivious-roulette", "oblivious-race")
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
+        for experts, count, their_count, targets in [(8, 500, 100, (2, 2)), (32, 200, 10, (4, 8))]:
+            game = advice_scenario(Path(scratch), experts, count)
+            first, way = best_way(experts, experts + 1, their_count // 3)
+            # In turns, because a shared machine has slow and quick spells that outlast a run.
+            turns = [
+                [mpyc_round(experts, experts + 1, their_count, way), *(our_round(name, *game) for name in protocols)]
+                for _ in range(TURNS)
+            ]
+            theirs, *ours = np.min(turns, axis=0).tolist()
+            theirs = min(theirs, first)
+            row = [
+                cell for own, target in zip(ours, targets, strict=True) for cell in (own, ratio(theirs, own, target))
+            ]
+            rows.append([experts, theirs, *row, best_way(experts, 3, 40)[0]])
+            print("MPyC, roulette and race in each turn:", np.round(turns, 1).tolist(), file=sys.stderr)
+        crowd = our_round(protocols[1], *advice_scenario(Path(scratch), 128, 50))
+    rows.append([128, None, None, None, crowd, None, best_way(128, 3, 10)[0]])
     header = ["experts", "MPyC", "roulette", "ratio", "race", "ratio", "MPyC, three servers"]
     table("A private draw, 2048 bits, all cores, ms for each round", header, rows)
 
@@ -74,7 +87,7 @@ def scale():
     with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         for count in (150, 1000, 10_000):
             out = Path(scratch) / str(count)
-            scenario = "stocks" if count == 150 else advice_scenario(Path(scratch), "oblivious-roulette", 8, count)[0]
+            scenario = "stocks" if count == 150 else advice_scenario(Path(scratch), 8, count)[0]
             first, peak = watched(scenario, out)
             with (out / "rounds.csv").open() as file:
                 played = [(float(row["seconds"]), int(row["trials"])) for row in csv.DictReader(file)]

@@ -39,6 +39,6 @@ def test_a_stray_quotation_mark_costs_only_its_own_row(tmp_path):
 
 
 def test_a_total_is_no_person_unless_it_is_a_category(tmp_path):
-    content = b"name,pay\nSum,1\nTotal:,1\nAnn,2\nGrand Total,3\n"
+    content = b"name,pay\nSum,1\nTotal:,1\nAnn,2\nGrand Total,3\n```\n"
     assert read(tmp_path, content, "pay") == {"pay": ["1", "2"]}
     assert read_private_columns(tmp_path / "t.csv", ["pay"], ["TOTAL"]) == {"pay": ["1", "1", "2"]}

@@ -23,9 +23,9 @@ def read_private_columns(path: Path, names: Sequence[str], categories: Collectio
     a row of blanks. One that begins with "Total" is no row, unless that is among the `categories`. Other columns
     are not kept, and a text that repeats is kept once.
     """
-    # "Sum" is also a surname.
+    # "Sum" is also a surname. A table that was pasted from Markdown ends with a fence.
     words = TOTALS - {"sum", *map(name_key, categories)}
-    totals = {case(word) + colon for word in words for case in _CASES for colon in ("", ":")}
+    totals = {case(word) + colon for word in words for case in _CASES for colon in ("", ":")} | {"```"}
     limit = csv.field_size_limit(MAX_BYTES)
     try:
         with reading(path):

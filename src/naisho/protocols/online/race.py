@@ -21,7 +21,7 @@ from naisho.protocols.online.game import EXPERT, HALVING_BITS, LEARNER, ONE, PRE
 from naisho.protocols.online.steps import Player
 from naisho.protocols.sharing.garbling import GATE_BYTES
 from naisho.randomness import Random
-from naisho.runtime import Cost, Disclosure, Party, Plan
+from naisho.runtime import Cost, Disclosure, Party, Plan, View
 
 FRACTION_BITS = 16
 # Scores are in base 2. A draw of log₂ E falls outside this range less than once in 2^40.
@@ -73,6 +73,10 @@ def cost(game: Game, plan: Plan) -> Cost:
     return Cost(2 * game.experts + 3, octets=last.size)
 
 
+def caption_circuit(game: Game, sent: contest.Circuit, view: View) -> str:
+    return f"{len(sent.gates) // GATE_BYTES:,} garbled gates"
+
+
 PROTOCOL = online_protocol(
     summary="Private online prediction at a fixed cost: nothing leaks but the drawn advice",
     version=1,
@@ -84,6 +88,5 @@ PROTOCOL = online_protocol(
         *steps.disclosures(game),
     ],
     cost=cost,
-    captions=steps.CAPTIONS
-    | {contest.Circuit: lambda game, sent, view: f"{len(sent.gates) // GATE_BYTES:,} garbled gates"},
+    captions=steps.CAPTIONS | {contest.Circuit: caption_circuit},
 )

@@ -193,11 +193,8 @@ def cost(game: Game, plan: Plan) -> Cost:
     count, trials = game.experts, max(1, 0.7 * game.experts)
     batches = max(1.15, 0.55 + trials / MAX_BATCH)
     answers = batches * count
-    return Cost(
-        count + 2 * count / scale.patience(game) + 2 * answers + 2 * trials,
-        answers * (min(2 * trials, MAX_BATCH) + 2),
-        1500 * answers,
-    )
+    messages = count + 2 * count / scale.patience(game) + 2 * answers + 2 * trials
+    return Cost(messages, answers * (min(2 * trials, MAX_BATCH) + 2), 4000 * answers)
 
 
 def caption_trial(game: Game, trial: Trial, view: View) -> str:
