@@ -96,6 +96,7 @@ function rowsOf(steps) {
   const made = [];
   const underWay = new Map();
   for (const [party, scope, effect, peer, kind, size, content] of steps) {
+    if (effect === "silent") continue;
     if (!kind) {
       made.push({ from: party, scope, label: `${effect} ${short(content, 22)}`, text: `${party} ${VERBS[effect]}${peer && " " + peer}${content && ": " + content}` });
       continue;
