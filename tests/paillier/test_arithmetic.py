@@ -67,11 +67,24 @@ def test_every_operation(back_end, bits, power, data):
     assert other.store(theirs) == [pow(a, 77, other.modulus) for a in z]
 
 
+@pytest.mark.parametrize(("back_end", "bits", "power"), [ring for ring in RINGS if "gmp" not in ring])
+def test_lone_products_and_whole_passes_meet_at_every_count(back_end, bits, power):
+    random = Random(bytes(32))
+    for base in (2**bits - 1, 1 << (bits - 1) | random.bits(bits) | 1):
+        ring = BACK_ENDS[back_end](base, power)
+        for count in range(1, 18):
+            x = [*(random.below(ring.modulus) for _ in range(count - 1)), ring.modulus - 1 - base * (count % 2)]
+            exponents = [random.bits(20) for _ in x]
+            powers = [pow(a, e, ring.modulus) for a, e in zip(x, exponents, strict=True)]
+            assert ring.store(ring.power(ring.load(x), exponents, 20)) == powers
+
+
 @needs_ifma
 def test_the_widest_kernel_does_not_overflow_its_limbs():
     base = (1 << (52 * vector.MAX_LIMBS - 4)) - 1
-    ring, x = vector.VectorRing(base, 2), [base * base - 1, base * base // 3]
-    assert ring.store(ring.power(ring.load(x), [5, 5], 3)) == [pow(a, 5, base * base) for a in x]
+    # A whole pass, and two lone products.
+    ring, x = vector.VectorRing(base, 2), [base * base - 1, base * base // 3] * 5
+    assert ring.store(ring.power(ring.load(x), [5] * 10, 3)) == [pow(a, 5, base * base) for a in x]
 
 
 def test_an_index_outside_the_table_is_refused():

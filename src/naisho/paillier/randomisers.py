@@ -56,8 +56,7 @@ class FixedBase:
 
     def powers(self, octets: np.ndarray) -> Residues:
         """The base raised to the low bits of each row of little-endian bytes."""
-        # A lone number keeps the kernel as busy as a group does.
-        self._served += max(GROUP, len(octets))
+        self._served += len(octets)
         window, table = self._table_for(self._served)
         places, parts = len(table) >> window, []
         for start in range(0, len(octets), ROWS_AT_ONCE):
@@ -104,7 +103,7 @@ class Source:
             compute = partial(self._compute, key, kind, name, base)
             self._stocks[name] = stock = _Stock(compute, key.ring.load([]))
         if (missing := count - len(stock.ready)) > 0:
-            # The kernel makes a whole group in the time of one, which is worth it once there is a next time.
+            # The kernel makes a whole group in the time of five, which is worth it once there is a next time.
             self._restock(name, -(-missing // GROUP) * GROUP if self.taken[name] else missing)
         given, stock.ready = stock.ready[:count], stock.ready[count:]
         self.taken[name] += count

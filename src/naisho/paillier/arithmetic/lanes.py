@@ -1,6 +1,6 @@
 """LLVM IR for working on eight rows of an array at once: loops, buffers, and moving rows into lanes and back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -42,7 +42,8 @@ class LaneBuilder:
                 in_limbs = [self._at(self._at(limbs, b.mul(block, WORD(LANES))), j) for j in range(LANES)]
                 sources, targets = (in_rows, in_limbs) if reading else (in_limbs, in_rows)
                 vectors = self._transposed([b.load(source, align=8) for source in sources])
-                for vector, target in zip(vectors, targets, strict=True):
+                # Backwards, because a spare lane has the last row's address and may not have its value.
+                for vector, target in zip(vectors[::-1], targets[::-1], strict=True):
                     b.store(vector, target, align=8)
         return self.module.get_global(name)
 
@@ -58,22 +59,18 @@ class LaneBuilder:
                 b.call(hint, [self._at(row, block), flag(0), flag(2), flag(1)])
 
     def _transposed(self, vectors: list[Any]) -> list[Any]:
-        indices = ir.VectorType(ir.IntType(32), LANES)
         for bit in (1, 2, 4):
             masks = [[(lane & ~bit | half) + LANES * bool(lane & bit) for lane in range(LANES)] for half in (0, bit)]
-            vectors = [
-                self.b.shuffle_vector(vectors[i & ~bit], vectors[i | bit], ir.Constant(indices, masks[bool(i & bit)]))
-                for i in range(LANES)
-            ]
+            vectors = [self._shuffle(vectors[i & ~bit], vectors[i | bit], masks[bool(i & bit)]) for i in range(LANES)]
         return vectors
 
     @contextmanager
-    def _groups(self, count: Any) -> Iterator[Any]:
-        """Row numbers, eight at a time. Spare lanes repeat the last row."""
+    def _groups(self, count: Any) -> Iterator[tuple[Any, Any]]:
+        """Row numbers, eight at a time, and how many remain with them. Spare lanes repeat the last row."""
         with self._loop(0, count, LANES) as first:
             rows = self.b.add(self._splat(first), ir.Constant(VECTOR, list(range(LANES))))
             last = self._splat(self.b.sub(count, WORD(1)))
-            yield self.b.select(self.b.icmp_unsigned("<", rows, last), rows, last)
+            yield self.b.select(self.b.icmp_unsigned("<", rows, last), rows, last), self.b.sub(count, first)
 
     def _addresses(self, start: Any, rows: Any) -> Any:
         return self.b.add(self._splat(start), self.b.mul(rows, every_lane(8 * self.words)))
@@ -133,7 +130,11 @@ class LaneBuilder:
 
     def _splat(self, value: Any) -> Any:
         first = self.b.insert_element(every_lane(0), value, WORD(0))
-        return self.b.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+        return self._shuffle(first, first, [0] * LANES)
+
+    def _shuffle(self, low: Any, high: Any, lanes: Iterable[int]) -> Any:
+        """Eight of the sixteen lanes of two vectors."""
+        return self.b.shuffle_vector(low, high, ir.Constant(ir.VectorType(ir.IntType(32), LANES), list(lanes)))
 
     def _funnel(self, direction: str, high: Any, low: Any, shift: Any) -> Any:
         return self._intrinsic(f"llvm.{direction}.v8i64", high, low, shift)

@@ -3,20 +3,20 @@
 import mmap
 import re
 import sys
-import time
 from collections.abc import Callable, Sequence
 from ctypes import CDLL, CFUNCTYPE, addressof, c_char, c_uint64
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpz, powmod
+from gmpy2 import mpz
 from llvmlite import binding
 
 from naisho.paillier.arithmetic import kernel
-from naisho.paillier.arithmetic.kernel import LIMB_BITS, MASK, MAX_ENTRIES
+from naisho.paillier.arithmetic.kernel import MAX_ENTRIES
 from naisho.paillier.arithmetic.lanes import LANES
+from naisho.paillier.arithmetic.montgomery import LIMB_BITS, MASK, row_words
 from naisho.paillier.arithmetic.ring import Indices, Residues
 from naisho.paillier.arithmetic.threads import share_out
 from naisho.paillier.arithmetic.windows import as_octets, digits
@@ -81,7 +81,7 @@ class VectorRing:
         self.modulus: int = base**power
         self._modulus, self._base = mpz(self.modulus), mpz(base) ** ((power + 1) // 2)
         self._limbs = limbs = limbs_for(base, power)
-        self._words = kernel.row_words(limbs)
+        self._words = row_words(limbs)
         self._row_bytes = 8 * self._words
         # Nanoseconds for one product, roughly.
         self._cost = limbs * limbs // 6
@@ -122,8 +122,6 @@ class VectorRing:
         return out
 
     def power(self, bases: Residues, exponents: Sequence[int], bits: int, terms: int = 1) -> Residues:
-        if len(bases) == 1 and bits > 8 and self._lone_lane_loses:
-            return self.load([powmod(self.store(bases)[0], exponents[0], self._modulus)])
         return self._power(self._at, bases, exponents, bits, terms)
 
     def power_beside(
@@ -171,20 +169,6 @@ class VectorRing:
 
         share_out(part, len(out), self._cost * products, LANES)
         return out
-
-    @cached_property
-    def _lone_lane_loses(self) -> bool:
-        """One number keeps one lane of eight busy. Whether that still beats GMP depends on the processor."""
-        value, exponent = self._modulus // 3, (1 << 64) - 1
-        bases, times = self.load([value]), []
-        for attempt in (
-            lambda: self._power(self._at, bases, [exponent], 64),
-            lambda: powmod(value, exponent, self._modulus),
-        ) * 2:
-            start = time.perf_counter()
-            attempt()
-            times.append(time.perf_counter() - start)
-        return min(times[::2]) > min(times[1::2])
 
 
 @cache
