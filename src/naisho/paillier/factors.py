@@ -66,7 +66,7 @@ class Factors:
     def _fixed_bases(self) -> tuple[FixedBase, FixedBase, Any]:
         bits = self._key.exponent_bits(Kind.FRESH)
         first, second = (
-            FixedBase(half.ring, self._key.generator % half.modulus, bits, TABLE_BYTES // 2)
+            FixedBase(half.ring, self._key.generator % half.modulus, bits, TABLE_BYTES // 3)
             for half in (self._p, self._q)
         )
         return first, second, invert(self._p.modulus, self._q.modulus)
