@@ -11,7 +11,7 @@ import networkx as nx
 import pytest
 from consortium import Consortium
 from scipy.stats import kstest
-from staging import graph_scenario, simulate, view
+from staging import graph_scenario, simulate, view, wait_until
 
 import naisho
 from naisho.errors import RunError
@@ -175,7 +175,10 @@ def test_that_check_catches_plain_counts(tmp_path, monkeypatch):
 def test_a_failure_names_no_neighbour_to_the_runner(tmp_path):
     with Consortium(tmp_path, described(tmp_path, SHARED)) as group:
         (group / "c" / "output.csv").mkdir()
-        group.start()
+        # c fails at once, and tries only briefly to tell the runner.
+        group.start(*(host for host in group.hosts if host != "c"))
+        wait_until(lambda: "runner waits for" in group.log("runner"))
+        group.start("c")
         assert group.processes["c"].wait(120) and group.processes["runner"].wait(120)
         assert "Is a directory" in group.log("c")
         assert "c failed in round" in group.log("runner") and "directory" not in group.log("runner")
