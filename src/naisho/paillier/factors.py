@@ -65,6 +65,7 @@ class Factors:
     @cached_property
     def _fixed_bases(self) -> tuple[FixedBase, FixedBase, Any]:
         bits = self._key.exponent_bits(Kind.FRESH)
+        # Less than half each, to leave a host of 150 MB room for its other tables.
         first, second = (
             FixedBase(half.ring, self._key.generator % half.modulus, bits, TABLE_BYTES // 3)
             for half in (self._p, self._q)
